@@ -1,0 +1,5 @@
+package role
+
+func byName(name string) Main {
+	return map[string]Main{}[name]
+}
