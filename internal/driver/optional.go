@@ -88,3 +88,10 @@ type Finder interface {
 	// Owners returns every mark with this cluster name that is on anything.
 	Owners(ctx context.Context, name string) ([]Owner, error)
 }
+
+// Preparer is a driver with slow work that all of a cluster's machines share.
+type Preparer interface {
+	// Prepare does that work for one bundle ahead of the first Ensure, so that
+	// a caller can overlap it with its own. Ensure does it when nobody has.
+	Prepare(ctx context.Context, owner Owner, bundleID string) error
+}

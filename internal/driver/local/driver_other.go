@@ -1,0 +1,64 @@
+package local
+
+import (
+	"context"
+	"runtime"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/preflight"
+)
+
+var errNeedsLinux = driver.Refusef("the local provider needs Linux, and this is %s: use the docker provider", runtime.GOOS)
+
+// Check reports that the driver needs Linux.
+func (*Driver) Check(context.Context, *v1alpha1.Cluster) preflight.Findings {
+	return preflight.Findings{{
+		Check:   "system",
+		Problem: "the local provider needs Linux, and this is " + runtime.GOOS,
+		Remedy:  "use the docker provider, or run Slipway in a Linux VM",
+	}}
+}
+
+// Prepare needs Linux.
+func (*Driver) Prepare(context.Context, driver.Owner, string) error { return errNeedsLinux }
+
+// Ensure needs Linux.
+func (*Driver) Ensure(context.Context, driver.Machine) (driver.Instance, error) {
+	return driver.Instance{}, errNeedsLinux
+}
+
+// Delete needs Linux.
+func (*Driver) Delete(context.Context, driver.Owner, string) error { return errNeedsLinux }
+
+// List needs Linux.
+func (*Driver) List(context.Context, driver.Owner) ([]driver.Instance, error) {
+	return nil, errNeedsLinux
+}
+
+// EnsureNetwork needs Linux.
+func (*Driver) EnsureNetwork(context.Context, driver.NetworkRequest) (driver.Network, error) {
+	return driver.Network{}, errNeedsLinux
+}
+
+// DeleteNetwork needs Linux.
+func (*Driver) DeleteNetwork(context.Context, driver.Owner) error { return errNeedsLinux }
+
+// Boot needs Linux.
+func (*Driver) Boot(context.Context, driver.Owner, string) (driver.Boot, error) {
+	return driver.Boot{}, errNeedsLinux
+}
+
+// Stop needs Linux.
+func (*Driver) Stop(context.Context, driver.Owner, string) error { return errNeedsLinux }
+
+// Start needs Linux.
+func (*Driver) Start(context.Context, driver.Owner, string) error { return errNeedsLinux }
+
+// Exec needs Linux.
+func (*Driver) Exec(context.Context, driver.Owner, string, driver.Command) error {
+	return errNeedsLinux
+}
+
+// Owners needs Linux.
+func (*Driver) Owners(context.Context, string) ([]driver.Owner, error) { return nil, errNeedsLinux }
