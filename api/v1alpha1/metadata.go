@@ -14,6 +14,20 @@ const (
 	PinsAnnotation = "slipway.dev/pins"
 	// PausedAnnotation, with any value, stops all reconciling of the cluster.
 	PausedAnnotation = "slipway.dev/paused"
+	// PowerAnnotation is PowerOff or PowerStarting while the machines are not
+	// meant to be up. Nothing is healed or replaced while it is present.
+	PowerAnnotation = "slipway.dev/power"
+	// RequestAnnotation, set to a new value, asks for a fresh look at the
+	// cluster. The value appears in status.handledRequest once that is done.
+	RequestAnnotation = "slipway.dev/request"
+)
+
+// The values of PowerAnnotation.
+const (
+	// PowerOff stops every machine.
+	PowerOff = "off"
+	// PowerStarting starts every machine. The manager removes it when they are Ready.
+	PowerStarting = "starting"
 )
 
 // Labels that Slipway sets or reads.

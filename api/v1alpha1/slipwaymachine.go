@@ -77,6 +77,9 @@ type SlipwayMachineStatus struct {
 	// addresses are the machine's addresses.
 	// +listType=atomic
 	Addresses []MachineAddress `json:"addresses,omitempty"`
+	// handledRequest is the last value of the Cluster's annotation
+	// slipway.dev/request that this status takes into account.
+	HandledRequest string `json:"handledRequest,omitempty"`
 	// bootLog is the end of the machine's log, after a failed boot.
 	BootLog string `json:"bootLog,omitempty"`
 }

@@ -53,6 +53,9 @@ type ClusterStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// readyGeneration is the last generation at which the cluster was Ready.
 	ReadyGeneration int64 `json:"readyGeneration,omitempty"`
+	// handledRequest is the last value of the annotation slipway.dev/request
+	// that this status takes into account.
+	HandledRequest string `json:"handledRequest,omitempty"`
 	// phase sums up the conditions.
 	Phase ClusterPhase `json:"phase,omitempty"`
 	// conditions are Ready, ControlPlaneReady, WorkersReady, AddonsReady and,
