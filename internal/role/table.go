@@ -1,5 +1,13 @@
 package role
 
+import (
+	"slipway.dev/slipway/internal/node/dns"
+	"slipway.dev/slipway/internal/node/etcd"
+)
+
 func byName(name string) Main {
-	return map[string]Main{}[name]
+	return map[string]Main{
+		"coredns": dns.Main,
+		"etcd":    etcd.Main,
+	}[name]
 }
