@@ -1,0 +1,82 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"slipway.dev/slipway/internal/kubeversion"
+)
+
+var errNotInChannel = errors.New("the conda channel lacks this version")
+
+func usesConda(o Options) bool {
+	_, err := exec.LookPath("micromamba")
+	return err == nil && o.CondaChannel != noCondaChannel
+}
+
+// condaEnvironment is an environment file. The channel goes in one because its
+// address may hold credentials, which an argument would show to every user.
+type condaEnvironment struct {
+	Channels     []string `json:"channels"`
+	Dependencies []string `json:"dependencies"`
+}
+
+// fetchFromConda puts the binaries in dir. micromamba gets an empty package
+// cache under scratch, so it verifies every byte that it installs, and no file
+// of the bundle is shared with the user's own environments.
+func fetchFromConda(ctx context.Context, o Options, v kubeversion.Version, dir, scratch string) error {
+	environment := condaEnvironment{Channels: []string{cmp.Or(o.CondaChannel, defaultCondaChannel)}}
+	for _, part := range []string{"server", "node", "client"} {
+		environment.Dependencies = append(environment.Dependencies, fmt.Sprintf("kubernetes-%s==%s", part, v))
+	}
+	data, err := json.Marshal(environment)
+	if err != nil {
+		return err
+	}
+	file, prefix := filepath.Join(scratch, "environment.yml"), filepath.Join(scratch, "env")
+	if err := errors.Join(os.MkdirAll(scratch, 0o700), os.WriteFile(file, data, 0o600)); err != nil {
+		return err
+	}
+
+	err = command{
+		args: []string{
+			"micromamba", "create", "--yes", "--override-channels", "--no-deps",
+			"--root-prefix", filepath.Join(scratch, "root"), "--prefix", prefix, "--file", file,
+		},
+		env: []string{"CONDA_PKGS_DIRS=" + filepath.Join(scratch, "packages"), "MAMBA_REGISTER_ENVS=false"},
+	}.run(ctx, o)
+	if failed, ok := errors.AsType[*commandError](err); ok {
+		if strings.Contains(failed.output, "Could not solve for environment specs") {
+			return errNotInChannel
+		}
+		return fmt.Errorf("%w\ncheck the network, the proxy variables and %s, or set that to %q for the release downloads",
+			err, condaChannelVar, noCondaChannel)
+	}
+	if err != nil {
+		return err
+	}
+
+	for _, name := range allBinaries() {
+		if err := copyProgram(ctx, filepath.Join(prefix, "bin", name), filepath.Join(dir, name)); err != nil {
+			return fmt.Errorf("take %s from the conda packages: %w", name, err)
+		}
+	}
+	return os.RemoveAll(scratch)
+}
+
+func copyProgram(ctx context.Context, from, to string) error {
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = writeFile(ctx, to, 0o755, f)
+	return err
+}
