@@ -1,0 +1,104 @@
+package spec
+
+import (
+	"net"
+	"net/netip"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kubeversion"
+)
+
+const (
+	maxSkew = 3 // How many minors a kubelet may be behind its API server.
+	// oldestSelfManaged is the oldest minor that Cluster API's controllers run on.
+	oldestSelfManaged = 33
+)
+
+// Blockers returns what keeps a valid Cluster from working. The formats that
+// Slipway reads call such a file valid, so validate and convert only warn;
+// create, apply and admission refuse it, and no flag overrides that.
+func Blockers(cluster *v1alpha1.Cluster) field.ErrorList {
+	c, s := &checker{}, &cluster.Spec
+	c.skew(s)
+	host, _, _ := net.SplitHostPort(s.ControlPlane.Endpoint)
+	address, _ := netip.ParseAddr(host) // No range contains a DNS name.
+	for _, r := range []struct{ name, cidr string }{{"pod", s.Network.Pods}, {"service", s.Network.Services}} {
+		if prefix, err := netip.ParsePrefix(r.cidr); err == nil && prefix.Contains(address) {
+			c.invalid(specPath("controlPlane", "endpoint"), host, "lies inside the %s range %s; change one of them", r.name, r.cidr)
+		}
+	}
+	if p := s.Provider.VSphere; p != nil {
+		c.vSphereBlockers(s, p)
+	}
+	if v := s.Provider.Virtual; v != nil {
+		c.members(specPath("controlPlane", "count"), ptr.Deref(s.ControlPlane.Count, 1), true)
+		c.require(specPath("controlPlane", "certSANs"), v.Expose.Type != v1alpha1.ExposeIngress || hasDNSName(s.ControlPlane.CertSANs),
+			"a DNS name, for the Ingress's host")
+	}
+	return c.errs
+}
+
+func (c *checker) skew(s *v1alpha1.ClusterSpec) {
+	version, err := kubeversion.Parse(s.KubernetesVersion)
+	if err != nil {
+		return
+	}
+	if s.Management.Mode == v1alpha1.ManagementSelf && version.Minor < oldestSelfManaged {
+		c.invalid(specPath("kubernetesVersion"), s.KubernetesVersion, "a cluster that manages itself needs 1.%d or newer", oldestSelfManaged)
+	}
+	for i, w := range s.Workers {
+		path := specPath("workers").Index(i).Child("kubernetesVersion")
+		switch own, err := kubeversion.Parse(w.KubernetesVersion); {
+		case err != nil:
+		case own.Compare(version) > 0 && !version.Admits(own):
+			c.invalid(path, w.KubernetesVersion, "must not be newer than the control plane's %s", version)
+		case own.Minor < version.Minor-maxSkew:
+			c.invalid(path, w.KubernetesVersion, "may be at most %d minors behind the control plane's %s", maxSkew, version)
+		}
+	}
+}
+
+var thumbprint = regexp.MustCompile(`^[[:xdigit:]]{2}((:?[[:xdigit:]]{2}){19}|(:?[[:xdigit:]]{2}){31})$`)
+
+func (c *checker) vSphereBlockers(s *v1alpha1.ClusterSpec, p *v1alpha1.VSphereProvider) {
+	if p.Thumbprint != "" && !thumbprint.MatchString(p.Thumbprint) {
+		c.invalid(specPath("provider", "vsphere", "thumbprint"), p.Thumbprint, "must be a SHA-1 or SHA-256 fingerprint, such as AB:CD:…")
+	}
+	hasTemplate := func(path *field.Path, m *v1alpha1.VSphereMachine) {
+		c.require(path.Child("machine", "vsphere", "template"), m != nil && m.Template != "", "the template to clone; Slipway imports none")
+	}
+	for _, g := range groups(s) {
+		hasTemplate(g.path, g.Machine.VSphere)
+	}
+	if s.Etcd != nil {
+		hasTemplate(specPath("etcd"), s.Etcd.Machine.VSphere)
+	}
+}
+
+// Unavailable returns the parts of a Cluster that this release cannot run.
+// create and admission refuse them; validate and convert only warn.
+func Unavailable(cluster *v1alpha1.Cluster) field.ErrorList {
+	const rehearse = "rehearse the cluster on this computer with --provider local"
+	c, s := &checker{}, &cluster.Spec
+	for _, part := range []struct {
+		path         *field.Path
+		isUsed       bool
+		name, remedy string
+	}{
+		{specPath("provider"), s.Provider.Docker != nil, "the docker provider", rehearse},
+		{specPath("provider"), s.Provider.VSphere != nil, "the vsphere provider", rehearse},
+		{specPath("provider"), s.Provider.Nutanix != nil, "the nutanix provider", rehearse},
+		{specPath("provider"), s.Provider.Virtual != nil, "the virtual provider", rehearse},
+		{specPath("management", "mode"), s.Management.Mode == v1alpha1.ManagementSelf, "a cluster that manages itself", "--provider local uses the embedded plane"},
+		{specPath("management", "cluster"), s.Management.Cluster != "", "a management cluster", "--provider local uses the embedded plane"},
+		{specPath("gitOps"), s.GitOps != nil, "GitOps", "remove it, or leave it out with --provider local"},
+		{specPath("etcd"), s.Etcd != nil, "external etcd", "remove it to run etcd on the control plane"},
+	} {
+		c.forbid(part.path, part.isUsed, "%s is not available in this release; %s", part.name, part.remedy)
+	}
+	return c.errs
+}
