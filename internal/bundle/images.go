@@ -77,7 +77,7 @@ func (b *Bundle) buildImages(ctx context.Context, binaries string) error {
 
 func (b *Bundle) imageSpecs(ctx context.Context, binaries string) ([]imageSpec, error) {
 	root := rootFS(b.RootFS())
-	base, tools, err := sharedLayers(ctx, root, binaries)
+	base, tools, err := sharedLayers(ctx, root)
 	if err != nil {
 		return nil, err
 	}
@@ -108,19 +108,13 @@ func (b *Bundle) imageSpecs(ctx context.Context, binaries string) ([]imageSpec, 
 }
 
 // sharedLayers returns what any program needs to run, and the firewall tools.
-func sharedLayers(ctx context.Context, root rootFS, binaries string) (base, tools v1.Layer, err error) {
+func sharedLayers(ctx context.Context, root rootFS) (base, tools v1.Layer, err error) {
 	patterns := []string{
 		"bin", "sbin", "lib", "tmp", "run", "etc/passwd", "etc/group", "etc/nsswitch.conf", "etc/os-release",
 		"etc/ssl/certs/ca-certificates.crt", "usr/share/doc/libc6/copyright",
-		// What a Go program may link when it is built with cgo.
-		library("libc.so.6"), library("libresolv.so.2"), library("libpthread.so.0"), library("libdl.so.2"),
-	}
-	for _, name := range imageBinaries() {
-		needs, err := elfNeeds(filepath.Join(binaries, name))
-		if err != nil {
-			return nil, nil, err
-		}
-		patterns = append(patterns, needs...)
+		// What a Go program may link when it is built with cgo. The programs are not
+		// asked: Slipway is not known yet, and debug/elf cannot read conda's patched binaries.
+		library("libc.so.6"), library("libresolv.so.2"), library("libpthread.so.0"), library("libdl.so.2"), library("librt.so.1"),
 	}
 	baseFiles, err := pickFiles(root, nil, patterns...)
 	if err != nil {
