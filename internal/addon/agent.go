@@ -39,7 +39,7 @@ func agentObjects(network v1alpha1.Network, endpoint string) []client.Object {
 	rules := []rbacv1.PolicyRule{
 		allow(corev1.GroupName, "nodes", "get", "list", "watch"),
 		allow(corev1.GroupName, "persistentvolumeclaims", "list", "watch"),
-		allow(corev1.GroupName, "persistentvolumes", "get", "list", "watch", "create", "update", "delete"),
+		allow(corev1.GroupName, "persistentvolumes", "get", "list", "watch", "create", "delete"),
 		allow(corev1.GroupName, "events", "create", "patch"),
 		allow(storagev1.GroupName, "storageclasses", "get"),
 	}
