@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"slipway.dev/slipway/internal/kubeversion"
@@ -45,13 +46,13 @@ func fetchFromConda(ctx context.Context, o Options, v kubeversion.Version, dir, 
 		return err
 	}
 
-	err = command{
-		args: []string{
-			"micromamba", "create", "--yes", "--override-channels", "--no-deps",
-			"--root-prefix", filepath.Join(scratch, "root"), "--prefix", prefix, "--file", file,
-		},
-		env: []string{"CONDA_PKGS_DIRS=" + filepath.Join(scratch, "packages"), "MAMBA_REGISTER_ENVS=false"},
-	}.run(ctx, o)
+	micromamba := func(args ...string) error {
+		return command{
+			args: slices.Concat([]string{"micromamba"}, args, []string{"--yes", "--root-prefix", scratch, "--prefix", prefix}),
+			env:  []string{"CONDA_PKGS_DIRS=" + filepath.Join(scratch, "packages")},
+		}.run(ctx, o)
+	}
+	err = micromamba("create", "--override-channels", "--no-deps", "--file", file)
 	if failed, ok := errors.AsType[*commandError](err); ok {
 		if strings.Contains(failed.output, "Could not solve for environment specs") {
 			return errNotInChannel
@@ -68,6 +69,8 @@ func fetchFromConda(ctx context.Context, o Options, v kubeversion.Version, dir, 
 			return fmt.Errorf("take %s from the conda packages: %w", name, err)
 		}
 	}
+	// This only takes the environment off the user's list of them, so it may fail.
+	_ = micromamba("env", "remove")
 	return os.RemoveAll(scratch)
 }
 

@@ -3,11 +3,13 @@ package bundle
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 )
 
 const debianSuite = "trixie"
@@ -25,6 +27,15 @@ func debianPackages() []string {
 
 // extractDebian unpacks the packages into root. apt checks the archive's signatures.
 func extractDebian(ctx context.Context, o Options, root, tempDir string) ([]Package, error) {
+	sources, logins, err := aptSources(o)
+	if err != nil {
+		return nil, err
+	}
+	loginFile := filepath.Join(tempDir, "auth.conf")
+	if err := os.WriteFile(loginFile, []byte(logins), 0o600); err != nil {
+		return nil, err
+	}
+
 	// No hook is used: mmdebstrap mounts the host's /dev for hooks, and a kill would leave it there.
 	c := command{
 		args: []string{
@@ -32,11 +43,12 @@ func extractDebian(ctx context.Context, o Options, root, tempDir string) ([]Pack
 			"--keyring=" + cmp.Or(o.DebianKeyring, defaultDebianKeyring),
 			"--include=" + strings.Join(debianPackages(), ","),
 			`--aptopt=Acquire::Retries "3"`,
+			`--aptopt=Dir::Etc::netrc "` + loginFile + `"`,
 			"--skip=cleanup/apt", // The downloaded files' names tell the versions.
 			debianSuite, root,
 		},
 		env:   []string{"TMPDIR=" + tempDir},
-		stdin: aptSources(o),
+		stdin: sources,
 	}
 	if c.stdin != "" {
 		c.args = append(c.args, "-")
@@ -50,15 +62,44 @@ func extractDebian(ctx context.Context, o Options, root, tempDir string) ([]Pack
 	return downloadedPackages(filepath.Join(root, "var/cache/apt/archives"))
 }
 
-// aptSources returns nothing without a mirror: mmdebstrap's own default has the
-// updates and security suites. Given a mirror, it would leave them out.
-func aptSources(o Options) string {
+// aptSources returns a sources.list, and an auth.conf for the credentials that
+// the addresses held: apt garbles an address whose password has a slash. Without
+// a mirror both are empty. mmdebstrap then uses its own, with the updates and
+// security suites that it would leave out for a mirror given as an argument.
+func aptSources(o Options) (sources, logins string, err error) {
 	if o.DebianMirror == "" {
-		return ""
+		return "", "", nil
 	}
 	mirror := strings.TrimRight(o.DebianMirror, "/")
-	return fmt.Sprintf("deb %[1]s %[3]s main\ndeb %[1]s %[3]s-updates main\ndeb %[2]s %[3]s-security main\n",
-		mirror, cmp.Or(o.DebianSecurityMirror, mirror+"-security"), debianSuite)
+	security := o.DebianSecurityMirror
+	if security == "" {
+		// Without a path, the suffix would name another host, and send it the password.
+		if strings.Count(mirror, "/") < 3 {
+			return "", "", fmt.Errorf("%s has no path to add \"-security\" to: set %s", debianMirrorVar, securityMirrorVar)
+		}
+		security = mirror + "-security"
+	}
+	for _, source := range []struct{ address, suite string }{
+		// apt takes the first login whose address is a prefix, and this one may extend the other.
+		{security, debianSuite + "-security"},
+		{mirror, debianSuite + "-updates"},
+		{mirror, debianSuite},
+	} {
+		u, err := url.Parse(source.address)
+		if err != nil {
+			return "", "", fmt.Errorf("%s is not an address", debianMirrorVar) // The cause would quote it.
+		}
+		if user := u.User; user != nil {
+			u.User = nil
+			password, _ := user.Password()
+			if strings.ContainsFunc(user.Username()+password, unicode.IsSpace) {
+				return "", "", errors.New("apt cannot log in to the Debian mirror with a name or password that has a space")
+			}
+			logins += fmt.Sprintf("machine %s login %s password %s\n", u, user.Username(), password)
+		}
+		sources += fmt.Sprintf("deb %s %s main\n", u, source.suite)
+	}
+	return sources, logins, nil
 }
 
 // downloadedPackages reads apt's file names, which are NAME_VERSION_ARCH.deb.

@@ -85,7 +85,8 @@ func (o Options) validate() error {
 	if o.DebianSecurityMirror != "" && o.DebianMirror == "" {
 		return fmt.Errorf("%s is set without %s", securityMirrorVar, debianMirrorVar)
 	}
-	return nil
+	_, _, err := aptSources(o)
+	return err
 }
 
 func isWebAddress(address string) bool {
