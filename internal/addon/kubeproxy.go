@@ -19,6 +19,7 @@ import (
 
 const (
 	kubeProxyName     = "kube-proxy"
+	kubeProxyPath     = "/usr/local/bin/kube-proxy"
 	kubeProxyDir      = "/var/lib/kube-proxy"
 	serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
 	xtablesLock       = "/run/xtables.lock"
@@ -56,7 +57,7 @@ func kubeProxyObjects(config *kubeproxyv1alpha1.KubeProxyConfiguration, endpoint
 		Image:           image.KubeProxy,
 		ImagePullPolicy: corev1.PullNever,
 		Command: []string{
-			"/usr/local/bin/kube-proxy",
+			kubeProxyPath,
 			"--config=" + kubeProxyDir + "/config.conf",
 			"--hostname-override=$(NODE_NAME)",
 		},
