@@ -11,7 +11,7 @@ import (
 
 func TestImageTagIsTheLinkedMinor(t *testing.T) {
 	_, tag, _ := strings.Cut(image.CoreDNS, ":")
-	if !strings.HasPrefix(coremain.CoreVersion, tag+".") {
+	if minor := strings.Join(strings.Split(coremain.CoreVersion, ".")[:2], "."); tag != minor {
 		t.Errorf("CoreDNS %s is linked, but its image is %s", coremain.CoreVersion, image.CoreDNS)
 	}
 }
