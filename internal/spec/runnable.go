@@ -24,6 +24,10 @@ const (
 func Blockers(cluster *v1alpha1.Cluster) field.ErrorList {
 	c, s := &checker{}, &cluster.Spec
 	c.skew(s)
+	count := ptr.Deref(s.ControlPlane.Count, 1)
+	if surge := s.ControlPlane.Rollout.MaxSurge; surge != nil && surge.IntValue() == 0 && count < 3 {
+		c.invalid(specPath("controlPlane", "rollout", "maxSurge"), surge, "must be 1 for a control plane of fewer than 3 machines")
+	}
 	host, _, _ := net.SplitHostPort(s.ControlPlane.Endpoint)
 	address, _ := netip.ParseAddr(host) // No range contains a DNS name.
 	for _, r := range []struct{ name, cidr string }{{"pod", s.Network.Pods}, {"service", s.Network.Services}} {
@@ -35,7 +39,7 @@ func Blockers(cluster *v1alpha1.Cluster) field.ErrorList {
 		c.vSphereBlockers(s, p)
 	}
 	if v := s.Provider.Virtual; v != nil {
-		c.members(specPath("controlPlane", "count"), ptr.Deref(s.ControlPlane.Count, 1), true)
+		c.members(specPath("controlPlane", "count"), count, true)
 		c.require(specPath("controlPlane", "certSANs"), v.Expose.Type != v1alpha1.ExposeIngress || hasDNSName(s.ControlPlane.CertSANs),
 			"a DNS name, for the Ingress's host")
 	}

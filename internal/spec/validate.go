@@ -116,7 +116,10 @@ func (c *clusterChecker) containerdPatches(path *field.Path) {
 	for i, patch := range c.spec.ContainerdPatches {
 		var config struct {
 			Plugins map[string]struct {
-				Registry struct{ Mirrors any }
+				Registry struct {
+					Mirrors any
+					Configs map[string]struct{ TLS any }
+				}
 			}
 		}
 		// The text is left out of errors, because it may hold a registry's password.
@@ -128,8 +131,13 @@ func (c *clusterChecker) containerdPatches(path *field.Path) {
 			c.invalid(path.Index(i), field.OmitValueType{}, "must be TOML; line %d of the text: %v", line, err)
 		}
 		for _, name := range sortedKeys(config.Plugins) {
-			c.forbid(path.Index(i), config.Plugins[name].Registry.Mirrors != nil,
-				"containerd refuses registry.mirrors beside the config_path that nodes have; use spec.registryMirrors")
+			registry := config.Plugins[name].Registry
+			clashes := registry.Mirrors != nil
+			for _, host := range registry.Configs {
+				clashes = clashes || host.TLS != nil
+			}
+			c.forbid(path.Index(i), clashes,
+				"containerd refuses registry.mirrors and registry.configs.*.tls beside the config_path that nodes have; use spec.registryMirrors")
 		}
 	}
 }

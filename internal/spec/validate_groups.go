@@ -48,8 +48,7 @@ func (c *checker) members(path *field.Path, count int32, mustBeOdd bool) {
 
 func (c *clusterChecker) controlPlane(path *field.Path) {
 	cp := &c.spec.ControlPlane
-	count := ptr.Deref(cp.Count, 1)
-	c.members(path.Child("count"), count, c.spec.Etcd == nil && c.provider != v1alpha1.ProviderVirtual)
+	c.members(path.Child("count"), ptr.Deref(cp.Count, 1), c.spec.Etcd == nil && c.provider != v1alpha1.ProviderVirtual)
 	c.endpoint(path.Child("endpoint"), cp.Endpoint)
 	oneOf(&c.checker, path.Child("loadBalancer"), cp.LoadBalancer, v1alpha1.LoadBalancerBuiltin, v1alpha1.LoadBalancerExternal)
 	c.onlyVMs(path.Child("loadBalancer"), cp.LoadBalancer != "")
@@ -67,12 +66,8 @@ func (c *clusterChecker) controlPlane(path *field.Path) {
 
 	rollout := path.Child("rollout")
 	c.forbid(rollout.Child("maxUnavailable"), cp.Rollout.MaxUnavailable != nil, "is only for workers")
-	switch surge := cp.Rollout.MaxSurge; {
-	case surge == nil || *surge == intstr.FromInt32(1):
-	case *surge != intstr.FromInt32(0):
+	if surge := cp.Rollout.MaxSurge; surge != nil && *surge != intstr.FromInt32(0) && *surge != intstr.FromInt32(1) {
 		c.invalid(rollout.Child("maxSurge"), surge, "must be 0 or 1 for the control plane")
-	case count < 3:
-		c.invalid(rollout.Child("maxSurge"), surge, "must be 1 for a control plane of fewer than 3 machines")
 	}
 }
 

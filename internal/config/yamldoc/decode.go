@@ -24,15 +24,22 @@ type Decoder struct {
 	// Confidential keeps values out of the faults.
 	Confidential bool
 
-	// Lines holds the line of each path that was read.
-	Lines map[string]int
+	// Written holds each path that was read.
+	Written map[string]Written
 	// Faults holds what could not be read. Those fields are left empty.
 	Faults []Fault
 }
 
+// Written is a field as it stands in a document.
+type Written struct {
+	// Line is that of its key, which may be above its value.
+	Line  int
+	Value *yaml.Node
+}
+
 // Decode fills what target points to.
 func (d *Decoder) Decode(node *yaml.Node, target any) {
-	d.Lines = map[string]int{"": node.Line}
+	d.Written = map[string]Written{"": {node.Line, node}}
 	d.decode(node, reflect.ValueOf(target).Elem(), "")
 }
 
@@ -70,14 +77,14 @@ func (d *Decoder) decode(node *yaml.Node, out reflect.Value, path string) {
 		out.Set(reflect.MakeMap(out.Type()))
 		for key, child := range Pairs(node) {
 			item, at := reflect.New(out.Type().Elem()).Elem(), Index(path, brief(key.Value))
-			d.Lines[at] = key.Line
+			d.Written[at] = Written{key.Line, child}
 			d.decode(child, item, at)
 			out.SetMapIndex(reflect.ValueOf(key.Value).Convert(out.Type().Key()), item)
 		}
 	case kind == reflect.Slice && node.Kind == yaml.SequenceNode && out.Type() != reflect.TypeFor[[]byte]():
 		out.Set(reflect.MakeSlice(out.Type(), len(node.Content), len(node.Content)))
 		for i, child := range node.Content {
-			d.Lines[Index(path, i)] = child.Line
+			d.Written[Index(path, i)] = Written{child.Line, child}
 			d.decode(child, out.Index(i), Index(path, i))
 		}
 	case node.Kind != yaml.ScalarNode || !setScalar(node, out):
@@ -93,27 +100,29 @@ func (d *Decoder) object(node *yaml.Node, out reflect.Value, path string) {
 			return name == key.Value || d.FoldCase && strings.EqualFold(name, key.Value) && Find(node, name) == nil
 		})
 		if i < 0 {
-			d.Faults = append(d.Faults, Fault{key.Line, Child(path, brief(key.Value)), unknownField(key.Value, names)})
+			d.Faults = append(d.Faults, unknownField(key, path, names))
 			continue
 		}
 		at := Child(path, names[i])
-		d.Lines[at] = key.Line
+		d.Written[at] = Written{key.Line, child}
 		d.decode(child, out.FieldByIndex(fields[names[i]].Index), at)
 	}
 }
 
-func unknownField(name string, names []string) string {
+func unknownField(key *yaml.Node, path string, names []string) Fault {
 	const listed = 24
-	switch nearest := Nearest(name, names); {
+	fault := Fault{Line: key.Line, Path: Child(path, brief(key.Value))}
+	switch nearest := Nearest(key.Value, names); {
 	case nearest != "":
-		return fmt.Sprintf("unknown field; did you mean %q?", nearest)
+		fault.Message, fault.Meant = fmt.Sprintf("unknown field; did you mean %q?", nearest), Child(path, nearest)
 	case len(names) == 0:
-		return "unknown field; this object takes none"
+		fault.Message = "unknown field; this object takes none"
 	case len(names) > listed:
-		return "unknown field; remove it or check its indentation"
+		fault.Message = "unknown field; remove it or check its indentation"
 	default:
-		return "unknown field; the fields here are " + strings.Join(names, ", ")
+		fault.Message = "unknown field; the fields here are " + strings.Join(names, ", ")
 	}
+	return fault
 }
 
 // Fields returns a struct's fields by JSON name, those of inlined structs included.
@@ -184,7 +193,7 @@ func (d *Decoder) mismatch(node *yaml.Node, path, want string) {
 	case node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		got = "the quoted text " + got
 	}
-	d.Faults = append(d.Faults, Fault{d.Lines[path], path, fmt.Sprintf("must be %s, not %s", want, got)})
+	d.Faults = append(d.Faults, Fault{Line: d.Written[path].Line, Path: path, Message: fmt.Sprintf("must be %s, not %s", want, got)})
 }
 
 func describe(t reflect.Type) string {

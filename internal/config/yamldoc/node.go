@@ -26,17 +26,37 @@ func Pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	}
 }
 
-// Find follows keys down from a node. It returns nil when one is missing.
-func Find(node *yaml.Node, keys ...string) *yaml.Node {
-	if len(keys) == 0 {
-		return node
-	}
+// Pair returns a mapping's key of that name and its value, or nils.
+func Pair(node *yaml.Node, name string) (key, value *yaml.Node) {
 	for key, value := range Pairs(node) {
-		if key.Value == keys[0] {
-			return Find(value, keys[1:]...)
+		if key.Value == name {
+			return key, value
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// Find follows keys down from a node. It returns nil when one is missing.
+func Find(node *yaml.Node, keys ...string) *yaml.Node {
+	for _, key := range keys {
+		_, node = Pair(node, key)
+	}
+	return node
+}
+
+// Take removes and returns what the keys lead to, or nil. Mappings that this
+// leaves empty go too.
+func Take(node *yaml.Node, keys ...string) *yaml.Node {
+	key, value := Pair(node, keys[0])
+	taken := value
+	if len(keys) > 1 {
+		taken = Take(value, keys[1:]...)
+	}
+	if taken != nil && (taken == value || len(value.Content) == 0) {
+		i := slices.Index(node.Content, key)
+		node.Content = slices.Delete(node.Content, i, i+2)
+	}
+	return taken
 }
 
 // Text returns the scalar that the keys lead to, or "".
@@ -132,12 +152,6 @@ func Parent(path string) string {
 		separator = "["
 	}
 	return path[:max(strings.LastIndex(path, separator), 0)]
-}
-
-// Within reports whether a path is ancestor or lies below it.
-func Within(path, ancestor string) bool {
-	rest, ok := strings.CutPrefix(path, ancestor)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 // Nearest returns the name that word is most likely a misspelling of, or "".

@@ -28,6 +28,10 @@ type Fault struct {
 	Line    int
 	Path    string
 	Message string
+	// Meant is the path that an unknown field is most likely a misspelling of.
+	Meant string
+	// Fatal says that the rest of the input was not read.
+	Fatal bool
 }
 
 func (f Fault) Error() string {
@@ -61,7 +65,9 @@ func (p *Parser) Parse(data []byte) ([]*yaml.Node, []Fault) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			p.faults = append(p.faults, syntaxFault(err, data))
+			fault := syntaxFault(err, data)
+			fault.Fatal = true
+			p.faults = append(p.faults, fault)
 			break
 		}
 		if IsNull(document.Content[0]) {
@@ -97,10 +103,14 @@ func ParseOne(text string) (*yaml.Node, error) {
 	return documents[0], nil
 }
 
+func (p *Parser) fault(line int, path, message string) {
+	p.faults = append(p.faults, Fault{Line: line, Path: path, Message: message})
+}
+
 func (p *Parser) exceed(line int, format string, args ...any) {
 	if !p.exhausted {
 		p.exhausted = true
-		p.faults = append(p.faults, Fault{Line: line, Message: fmt.Sprintf(format, args...)})
+		p.faults = append(p.faults, Fault{Line: line, Message: fmt.Sprintf(format, args...), Fatal: true})
 	}
 }
 
@@ -121,7 +131,7 @@ func (p *Parser) expand(node *yaml.Node, path string, depth int, aliased bool) *
 	}
 	out := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value, Line: node.Line}
 	if !aliased && !strings.HasPrefix(node.ShortTag(), "!!") {
-		p.faults = append(p.faults, Fault{node.Line, path, "a value that starts with ! is a YAML tag; put it in quotes"})
+		p.fault(node.Line, path, "a value that starts with ! is a YAML tag; put it in quotes")
 	}
 	switch {
 	case p.exhausted:
@@ -147,7 +157,7 @@ func (p *Parser) expandPairs(node *yaml.Node, path string, depth int, aliased bo
 		case p.exhausted:
 			return nil
 		case key.Kind != yaml.ScalarNode:
-			p.faults = append(p.faults, Fault{key.Line, path, "a key must be text; put a value that starts with {{ in quotes"})
+			p.fault(key.Line, path, "a key must be text; put a value that starts with {{ in quotes")
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":
@@ -156,13 +166,13 @@ func (p *Parser) expandPairs(node *yaml.Node, path string, depth int, aliased bo
 			seen[key.Value] = key.Line
 			pairs = append(pairs, key, value)
 		case !aliased: // A repeat inside an anchor is reported where it is written.
-			p.faults = append(p.faults, Fault{key.Line, at, fmt.Sprintf(
-				"duplicate key %q, first set on line %d; remove one, or put --- between two documents", brief(key.Value), first)})
+			p.fault(key.Line, at, fmt.Sprintf(
+				"duplicate key %q, first set on line %d; remove one, or put --- between two documents", brief(key.Value), first))
 		}
 	}
 	for _, source := range merged {
 		if source.Kind != yaml.MappingNode {
-			p.faults = append(p.faults, Fault{source.Line, path, "the merge key << takes a mapping or a list of mappings"})
+			p.fault(source.Line, path, "the merge key << takes a mapping or a list of mappings")
 		}
 		for key, value := range Pairs(source) {
 			if _, set := seen[key.Value]; !set {
