@@ -1,0 +1,117 @@
+// Package inventory describes a cluster's machines in the terms that people and
+// plans use, from the several objects that stand behind each one.
+package inventory
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/render"
+)
+
+// Phase is how far a machine has come, or what is wrong with it.
+type Phase string
+
+// The phases of a machine.
+const (
+	// Pending machines wait for their turn or for their bootstrap data.
+	Pending Phase = "Pending"
+	// Booting machines run their bootstrap data.
+	Booting Phase = "Booting"
+	// NotReady machines have booted, and their Node is missing or not Ready.
+	NotReady Phase = "NotReady"
+	Ready    Phase = "Ready"
+	// Failed machines will not become Ready by waiting.
+	Failed   Phase = "Failed"
+	Stopped  Phase = "Stopped"
+	Deleting Phase = "Deleting"
+)
+
+// Machine is one machine. Its JSON form is stored in the state folder and
+// printed by `get machines`.
+type Machine struct {
+	Name  string `json:"name"`
+	Group string `json:"group"`
+	Phase Phase  `json:"phase"`
+	// Message says what the machine waits for, or what failed.
+	Message           string `json:"message,omitempty"`
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	Address           string `json:"address,omitempty"`
+	ProviderID        string `json:"providerID,omitempty"`
+	// Node is the name of the machine's Node, once it has registered.
+	Node string `json:"node,omitempty"`
+	// Template is the name of the template that the machine was made from.
+	Template string      `json:"template,omitempty"`
+	Created  metav1.Time `json:"created"`
+	// CertificatesExpire is set for machines that hold certificates of their own.
+	CertificatesExpire *metav1.Time `json:"certificatesExpire,omitempty"`
+	// BootLog is the end of the machine's log after a failed boot.
+	BootLog string `json:"bootLog,omitempty"`
+
+	// Inputs are the template's, and nil if it is gone.
+	Inputs render.Inputs `json:"-"`
+	// Booted is true once the bootstrap data has succeeded and while the machine runs.
+	Booted bool `json:"-"`
+	// Lost is true if the provider no longer has the machine.
+	Lost bool `json:"-"`
+	// HandledRequest is the last request that the machine's status reflects.
+	HandledRequest string `json:"-"`
+}
+
+// Machines is a cluster's machines: etcd, the control plane, then the worker
+// groups by name, each oldest first.
+type Machines []Machine
+
+// Where returns the machines that keep accepts.
+func (ms Machines) Where(keep func(Machine) bool) Machines {
+	return slices.DeleteFunc(slices.Clone(ms), func(m Machine) bool { return !keep(m) })
+}
+
+// InGroup returns one group's machines.
+func (ms Machines) InGroup(group string) Machines {
+	return ms.Where(func(m Machine) bool { return m.Group == group })
+}
+
+// InPhase returns the machines in one of the phases.
+func (ms Machines) InPhase(phases ...Phase) Machines {
+	return ms.Where(func(m Machine) bool { return slices.Contains(phases, m.Phase) })
+}
+
+// Names returns the machines' names.
+func (ms Machines) Names() []string {
+	var names []string
+	for _, m := range ms {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// Groups returns the names of the groups that have machines, in order.
+func (ms Machines) Groups() []string {
+	var groups []string
+	for _, m := range ms {
+		groups = append(groups, m.Group)
+	}
+	return slices.Compact(groups)
+}
+
+// IsWorker reports whether the machine belongs to a worker group.
+func (m Machine) IsWorker() bool {
+	return m.Group != v1alpha1.ControlPlaneGroup && m.Group != v1alpha1.EtcdGroup
+}
+
+// Describe says in one line what the machine is doing.
+func (m Machine) Describe() string {
+	if m.Message == "" {
+		return m.Name + " is " + string(m.Phase)
+	}
+	return m.Name + " is " + string(m.Phase) + ": " + m.Message
+}
+
+// NeedsRenewal reports whether the machine is due to be replaced for the age of its certificates.
+func (m Machine) NeedsRenewal(now time.Time) bool {
+	return m.CertificatesExpire != nil && now.AddDate(0, 0, render.RenewalDays).After(m.CertificatesExpire.Time)
+}

@@ -1,0 +1,69 @@
+// Package loopback gives servers that listen only on this computer a port and a certificate.
+package loopback
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"fmt"
+	mathrand "math/rand/v2"
+	"net"
+	"strconv"
+	"time"
+
+	"k8s.io/client-go/util/keyutil"
+)
+
+// Host is the address to listen on.
+const Host = "127.0.0.1"
+
+// FreePort returns a port on which nothing listens. It lies below the ephemeral
+// range, so that no outgoing connection takes it before its server does.
+func FreePort() (int, error) {
+	var err error
+	for range 100 {
+		port := 20000 + mathrand.IntN(10000)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", net.JoinHostPort(Host, strconv.Itoa(port))); err == nil {
+			return port, listener.Close()
+		}
+	}
+	return 0, fmt.Errorf("find a free port on %s: %w", Host, err)
+}
+
+// Identity is a self-signed certificate and its key. It is good for a server on
+// Host or for a client, and is trusted by being given as its own authority.
+type Identity struct {
+	CertPEM, KeyPEM []byte
+}
+
+// NewIdentity makes an Identity. It is meant to be made anew at every start.
+func NewIdentity(name string, groups ...string) (Identity, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return Identity{}, err
+	}
+	now := time.Now()
+	template := &x509.Certificate{
+		Subject:               pkix.Name{CommonName: name, Organization: groups},
+		NotBefore:             now.AddDate(0, 0, -1),
+		NotAfter:              now.AddDate(10, 0, 0),
+		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
+		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		IPAddresses:           []net.IP{net.ParseIP(Host)},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return Identity{}, err
+	}
+	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
+	if err != nil {
+		return Identity{}, err
+	}
+	return Identity{CertPEM: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), KeyPEM: keyPEM}, nil
+}

@@ -1,0 +1,49 @@
+package render
+
+import (
+	"net/netip"
+
+	kubeproxyv1alpha1 "k8s.io/kube-proxy/config/v1alpha1"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/addon"
+	"slipway.dev/slipway/internal/kubeadmpatch"
+)
+
+// CAPICluster renders Cluster API's own Cluster. endpoint is where nodes reach the API.
+func CAPICluster(cluster *v1alpha1.Cluster, endpoint netip.AddrPort, paused bool) *clusterv1.Cluster {
+	network := cluster.Spec.Network
+	return &clusterv1.Cluster{
+		TypeMeta:   typeMeta(clusterv1.GroupVersion, "Cluster"),
+		ObjectMeta: clusterMeta(cluster, cluster.Name),
+		Spec: clusterv1.ClusterSpec{
+			Paused: &paused,
+			ClusterNetwork: clusterv1.ClusterNetwork{
+				Pods:          clusterv1.NetworkRanges{CIDRBlocks: []string{network.Pods}},
+				Services:      clusterv1.NetworkRanges{CIDRBlocks: []string{network.Services}},
+				ServiceDomain: network.DNSDomain,
+			},
+			ControlPlaneEndpoint: clusterv1.APIEndpoint{Host: endpoint.Addr().String(), Port: int32(endpoint.Port())},
+			ControlPlaneRef: clusterv1.ContractVersionedObjectReference{
+				APIGroup: controlplanev1.GroupVersion.Group,
+				Kind:     "KubeadmControlPlane",
+				Name:     GroupName(cluster.Name, v1alpha1.ControlPlaneGroup),
+			},
+		},
+	}
+}
+
+// BuiltinAddons renders kube-proxy, CoreDNS, the node agent and the storage class.
+func BuiltinAddons(cluster *v1alpha1.Cluster, endpoint netip.AddrPort) ([]client.Object, error) {
+	var kubeProxy *kubeproxyv1alpha1.KubeProxyConfiguration
+	if kubeProxy = addon.KubeProxyConfig(cluster); kubeProxy != nil {
+		patches := patchesFor(cluster, cluster.Spec.ControlPlane.NodeGroup)
+		if err := kubeadmpatch.Apply(v1alpha1.PatchKubeProxyConfiguration, kubeProxy, patches); err != nil {
+			return nil, err
+		}
+	}
+	return addon.Builtin(cluster, endpoint.String(), kubeProxy), nil
+}
