@@ -1,0 +1,165 @@
+// Package cluster keeps a Cluster's network, Cluster API objects and add-ons as
+// its spec says, in a safe order, and derives its status.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/pace"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/kubeversion"
+)
+
+const (
+	controllerName = "slipwaycluster"
+	finalizer      = "slipway.dev/cluster"
+
+	// While work is outstanding, sleeping Cluster API controllers are woken this often.
+	whileChanging = time.Second
+	// A settled cluster's load balancer and Secrets are looked at this often.
+	whileSettled = 30 * time.Second
+)
+
+// Bundles finds bundles for versions that reach the manager unpinned, as from kubectl.
+type Bundles interface {
+	Versions() kubeversion.Set
+	// EnsureID returns the ID of a version's bundle, building it if need be.
+	EnsureID(ctx context.Context, version kubeversion.Version) (string, error)
+}
+
+// Reconciler reconciles Clusters.
+type Reconciler struct {
+	Client client.Client
+	// Cache also serves the Secrets that Client reads live.
+	Cache   client.Reader
+	Remotes *pace.Waker
+	Drivers driver.Set
+	Bundles Bundles
+
+	controller controller.Controller
+	memory     memories
+}
+
+// SetupWithManager adds the reconciler to a manager.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named(controllerName).
+		For(&v1alpha1.Cluster{}, builder.WithPredicates(
+			predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
+		WatchesRawSource(r.Remotes.GetClusterSource(controllerName, toCluster))
+	for _, part := range []client.Object{
+		&clusterv1.Cluster{}, &controlplanev1.KubeadmControlPlane{}, &clusterv1.MachineDeployment{},
+		&clusterv1.Machine{}, &v1alpha1.SlipwayMachine{},
+	} {
+		b = b.Watches(part, handler.EnqueueRequestsFromMapFunc(toCluster))
+	}
+	r.controller, err = b.Build(r)
+	return err
+}
+
+func toCluster(_ context.Context, part client.Object) []ctrl.Request {
+	name := part.GetLabels()[clusterv1.ClusterNameLabel]
+	if name == "" {
+		return nil
+	}
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: part.GetNamespace(), Name: name}}}
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	cluster := &v1alpha1.Cluster{}
+	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if cluster.DeletionTimestamp == nil {
+		if err := r.patch(ctx, cluster, func() { controllerutil.AddFinalizer(cluster, finalizer) }); err != nil {
+			return ctrl.Result{}, err
+		}
+	}
+	s, err := r.observe(ctx, cluster)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+
+	switch {
+	case s.paused():
+		s.problem = r.pauseClusterAPI(ctx, s, true)
+	case cluster.DeletionTimestamp != nil:
+		s.problem = r.delete(ctx, s)
+	default:
+		s.problem = r.converge(ctx, s)
+	}
+	if s.problem != nil {
+		ctrl.LoggerFrom(ctx).Info("The cluster is not as specified yet", "err", s.problem.Error())
+	}
+
+	// Status is derived in one place, also after a failure, which it then reports.
+	before := cluster.DeepCopy()
+	cluster.Status = s.status()
+	if !equality.Semantic.DeepEqual(before.Status, cluster.Status) {
+		if err := r.Client.Status().Patch(ctx, cluster, client.MergeFrom(before)); err != nil {
+			return ctrl.Result{}, client.IgnoreNotFound(err)
+		}
+	}
+	switch cluster.Status.Phase {
+	case v1alpha1.ClusterReady, v1alpha1.ClusterPaused, v1alpha1.ClusterStopped:
+		return ctrl.Result{RequeueAfter: whileSettled}, nil
+	default:
+		r.wakeSleepers(s)
+		return ctrl.Result{RequeueAfter: whileChanging}, nil
+	}
+}
+
+// converge takes every step that it can, in order.
+func (r *Reconciler) converge(ctx context.Context, s *scope) error {
+	for _, step := range []func(context.Context, *scope) error{
+		r.pinVersions,
+		r.ensureNetwork,
+		r.render,
+		r.applyCluster,
+		r.applyControlPlane,
+	} {
+		if err := step(ctx, s); err != nil {
+			return err
+		}
+	}
+	r.syncAddons(ctx, s)
+	return errors.Join(r.applyWorkers(ctx, s), r.prune(ctx, s), r.finishStart(ctx, s))
+}
+
+// patch applies a change to the Cluster's metadata, if it is one.
+func (r *Reconciler) patch(ctx context.Context, cluster *v1alpha1.Cluster, change func()) error {
+	before := cluster.DeepCopy()
+	change()
+	if equality.Semantic.DeepEqual(before.ObjectMeta, cluster.ObjectMeta) {
+		return nil
+	}
+	return r.Client.Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+// secret reads one of the user's Secrets, from the Cluster's own namespace only. It returns nil if there is none.
+func (r *Reconciler) secret(ctx context.Context, s *scope, ref *v1alpha1.SecretReference) (*corev1.Secret, error) {
+	if ref == nil {
+		return nil, nil
+	}
+	secret := &corev1.Secret{}
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: ref.Name}, secret); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return secret, nil
+}

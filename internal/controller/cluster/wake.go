@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/pace"
+	"slipway.dev/slipway/internal/inventory"
+)
+
+// wakeSleepers has Cluster API look again at whatever it is waiting on: a
+// control plane's health, a worker's preflight checks, or a drain.
+func (r *Reconciler) wakeSleepers(s *scope) {
+	if s.now.Sub(s.memory.lastWake) < whileChanging/2 {
+		return
+	}
+	s.memory.lastWake = s.now
+
+	if s.controlPlane != nil && s.controlPlaneUnsettled() {
+		r.Remotes.Wake(pace.KubeadmControlPlane, client.ObjectKeyFromObject(s.controlPlane))
+	}
+	for i := range s.machineSets {
+		set := &s.machineSets[i]
+		if set.Spec.Replicas != nil && (set.Status.Replicas == nil || *set.Status.Replicas < *set.Spec.Replicas) {
+			r.Remotes.Wake(pace.MachineSet, client.ObjectKeyFromObject(set))
+		}
+	}
+	for _, machine := range s.machines.InPhase(inventory.Deleting) {
+		r.Remotes.Wake(pace.Machine, client.ObjectKey{Namespace: s.cluster.Namespace, Name: machine.Name})
+	}
+}
+
+func (s *scope) controlPlaneUnsettled() bool {
+	initialized := s.controlPlane.Status.Initialization.ControlPlaneInitialized
+	if initialized == nil || !*initialized || s.target == nil {
+		return true
+	}
+	counts := s.assess(s.target.ControlPlane.Group).counts
+	if s.cluster.Status.ReadyGeneration == 0 {
+		// A health check opens a tunnel to every etcd member. Spare a new cluster those that gate nothing.
+		return counts.Current != counts.Desired
+	}
+	return counts.Current != counts.Desired || counts.UpToDate != counts.Current || s.controlPlaneHealth() != "" ||
+		len(s.machines.InGroup(v1alpha1.ControlPlaneGroup).InPhase(inventory.Deleting)) > 0
+}

@@ -1,0 +1,145 @@
+package controller
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/loopback"
+)
+
+const webhookConfigurationName = "slipway"
+
+// admitted is a kind that has a validating webhook, and perhaps a mutating one.
+type admitted struct {
+	version  schema.GroupVersion
+	kind     string
+	mutating bool
+}
+
+func admittedKinds() []admitted {
+	return []admitted{
+		{v1alpha1.GroupVersion, "cluster", true},
+		{clusterv1.GroupVersion, "cluster", true},
+		{clusterv1.GroupVersion, "machine", true},
+		{clusterv1.GroupVersion, "machineset", true},
+		{clusterv1.GroupVersion, "machinedeployment", true},
+		{clusterv1.GroupVersion, "machinehealthcheck", true},
+		{clusterv1.GroupVersion, "machinedrainrule", false},
+		{bootstrapv1.GroupVersion, "kubeadmconfig", false},
+		{bootstrapv1.GroupVersion, "kubeadmconfigtemplate", true},
+		{controlplanev1.GroupVersion, "kubeadmcontrolplane", true},
+	}
+}
+
+// loopbackWebhooks serves admission to an API server on this computer, with a
+// certificate that lives as long as the process.
+type loopbackWebhooks struct {
+	server webhook.Server
+	url    string
+	caPEM  []byte
+}
+
+func newLoopbackWebhooks() (*loopbackWebhooks, error) {
+	port, err := loopback.FreePort()
+	if err != nil {
+		return nil, err
+	}
+	identity, err := loopback.NewIdentity("slipway-webhooks")
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := tls.X509KeyPair(identity.CertPEM, identity.KeyPEM)
+	if err != nil {
+		return nil, err
+	}
+	return &loopbackWebhooks{
+		server: webhook.NewServer(webhook.Options{Host: loopback.Host, Port: port, TLSOpts: []func(*tls.Config){func(c *tls.Config) {
+			c.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return &certificate, nil }
+		}}}),
+		url:   fmt.Sprintf("https://%s:%d", loopback.Host, port),
+		caPEM: identity.CertPEM,
+	}, nil
+}
+
+// register points the API server at this process.
+func (w *loopbackWebhooks) register(ctx context.Context, config *rest.Config) error {
+	c, err := client.New(config, client.Options{Scheme: Scheme()})
+	if err != nil {
+		return err
+	}
+	if err := RemoveWebhooks(ctx, c); err != nil {
+		return err
+	}
+	meta := metav1.ObjectMeta{Name: webhookConfigurationName}
+	mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta}
+	validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: meta}
+	for _, a := range admittedKinds() {
+		name := a.kind + "." + a.version.Group
+		rules := []admissionv1.RuleWithOperations{{
+			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+			Rule: admissionv1.Rule{
+				APIGroups: []string{a.version.Group}, APIVersions: []string{a.version.Version}, Resources: []string{a.kind + "s"},
+			},
+		}}
+		validating.Webhooks = append(validating.Webhooks, admissionv1.ValidatingWebhook{
+			Name: name, Rules: rules, ClientConfig: w.clientConfig("validate", a),
+			SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+		})
+		if a.mutating {
+			mutating.Webhooks = append(mutating.Webhooks, admissionv1.MutatingWebhook{
+				Name: name, Rules: rules, ClientConfig: w.clientConfig("mutate", a),
+				SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
+			})
+		}
+	}
+	// Validation goes first, so that whoever sees defaults applied knows that both are in force.
+	if err := errors.Join(c.Create(ctx, validating), c.Create(ctx, mutating)); err != nil {
+		return fmt.Errorf("register the webhooks: %w", err)
+	}
+	return nil
+}
+
+// clientConfig gives the path at which controller-runtime serves a kind's webhook.
+func (w *loopbackWebhooks) clientConfig(verb string, a admitted) admissionv1.WebhookClientConfig {
+	url := fmt.Sprintf("%s/%s-%s-%s-%s", w.url, verb, strings.ReplaceAll(a.version.Group, ".", "-"), a.version.Version, a.kind)
+	return admissionv1.WebhookClientConfig{URL: &url, CABundle: w.caPEM}
+}
+
+// awaitAdmission returns once the API server calls this process.
+func (w *loopbackWebhooks) awaitAdmission(ctx context.Context, c client.Client) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		probe := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: "probe-"}}
+		last = c.Create(ctx, probe, client.DryRunAll)
+		return last == nil && probe.Spec.KubernetesVersion != "", nil
+	})
+	if err != nil {
+		return fmt.Errorf("the API server does not reach the webhooks: %w", errors.Join(err, last))
+	}
+	return nil
+}
+
+// RemoveWebhooks has the API server stop calling a manager that is gone.
+func RemoveWebhooks(ctx context.Context, c client.Client) error {
+	meta := metav1.ObjectMeta{Name: webhookConfigurationName}
+	return errors.Join(
+		client.IgnoreNotFound(c.Delete(ctx, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta})),
+		client.IgnoreNotFound(c.Delete(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: meta})),
+	)
+}
