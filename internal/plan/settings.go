@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"slipway.dev/slipway/api/v1alpha1"
+)
+
+// changedSettings lists the edits that no machine's entry accounts for, so that
+// every changed field shows somewhere in the plan.
+func changedSettings(in Input, changes []Change) []string {
+	if in.Old == nil {
+		return nil
+	}
+	changed := slices.DeleteFunc(Differences(in.Old, in.New), func(path string) bool {
+		return slices.ContainsFunc(changes, func(c Change) bool {
+			return slices.ContainsFunc(c.Reasons, func(reason string) bool {
+				return reason == path || path != "spec.workers" && strings.HasPrefix(reason, path+".")
+			})
+		})
+	})
+	for _, name := range in.ChangedSecrets {
+		changed = append(changed, "Secret "+name)
+	}
+	return changed
+}
+
+// Differences lists the paths of the fields in which two Clusters differ: labels,
+// and the spec down to the fields of each group and to each add-on.
+func Differences(old, updated *v1alpha1.Cluster) []string {
+	var paths []string
+	if !maps.Equal(old.Labels, updated.Labels) {
+		paths = append(paths, "metadata.labels")
+	}
+	before, after := old.Spec, updated.Spec
+	paths = append(paths, differentFields("spec.controlPlane", before.ControlPlane, after.ControlPlane)...)
+	paths = append(paths, differentItems("spec.workers", before.Workers, after.Workers, func(w v1alpha1.WorkerGroup) string { return w.Name })...)
+	paths = append(paths, differentItems("spec.addons", before.Addons, after.Addons, func(a v1alpha1.Addon) string { return a.Name })...)
+	before.ControlPlane, before.Workers, before.Addons = after.ControlPlane, after.Workers, after.Addons
+	paths = append(paths, differentFields("spec", before, after)...)
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// differentItems compares lists whose items are known by name, in any order.
+func differentItems[T any](path string, old, updated []T, name func(T) string) []string {
+	var paths []string
+	for i, item := range updated {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
+		if j := slices.IndexFunc(old, func(o T) bool { return name(o) == name(item) }); j >= 0 {
+			paths = append(paths, differentFields(itemPath, old[j], item)...)
+		} else {
+			paths = append(paths, itemPath)
+		}
+	}
+	for _, item := range old {
+		if !slices.ContainsFunc(updated, func(u T) bool { return name(u) == name(item) }) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// differentFields compares two structs as JSON, so that embedded objects are
+// equal whatever the order of their keys.
+func differentFields(path string, old, updated any) []string {
+	before, after := fieldsOf(old), fieldsOf(updated)
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	var paths []string
+	for name := range all {
+		if !reflect.DeepEqual(before[name], after[name]) {
+			paths = append(paths, path+"."+name)
+		}
+	}
+	return paths
+}
+
+func fieldsOf(value any) map[string]any {
+	fields := map[string]any{}
+	text, _ := json.Marshal(value)    // API types always encode,
+	_ = json.Unmarshal(text, &fields) // and as an object.
+	return fields
+}

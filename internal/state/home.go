@@ -1,0 +1,91 @@
+// Package state is Slipway's state folder. Its files are versioned, written
+// atomically, and readable only by their owner.
+//
+//	clusters/NAME/record.json    the cluster and its machines, as last seen
+//	clusters/NAME/journal.json   the last workflow's steps
+//	clusters/NAME/kubeconfig     the administrator's credentials
+//	clusters/NAME/plane/         the embedded management plane's data
+//	clusters/NAME/logs/          its logs
+//	locks/NAME                   held by the command that changes the cluster
+//	locks/NAME.plane             held by the process that runs its plane
+//	local/                       the local driver's machines
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Home is the path of a state folder.
+type Home string
+
+// DefaultHome returns SLIPWAY_HOME, or else the XDG state folder's slipway.
+func DefaultHome() (Home, error) {
+	dir := os.Getenv("SLIPWAY_HOME")
+	if xdg := os.Getenv("XDG_STATE_HOME"); dir == "" && xdg != "" {
+		dir = filepath.Join(xdg, "slipway")
+	}
+	if dir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", fmt.Errorf("there is nowhere to keep state: %w; set SLIPWAY_HOME", err)
+		}
+		dir = filepath.Join(home, ".local", "state", "slipway")
+	}
+	dir, err := filepath.Abs(dir)
+	return Home(dir), err
+}
+
+// LocalDriverDir returns the folder of the local driver.
+func (h Home) LocalDriverDir() string { return filepath.Join(string(h), "local") }
+
+// Cluster returns a cluster's folder, which need not exist. The name is a DNS label.
+func (h Home) Cluster(name string) Folder { return Folder{home: h, Name: name} }
+
+// Clusters returns the folder of every cluster, by name.
+func (h Home) Clusters() ([]Folder, error) {
+	entries, err := os.ReadDir(filepath.Join(string(h), "clusters"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var folders []Folder
+	for _, entry := range entries {
+		if entry.IsDir() {
+			folders = append(folders, h.Cluster(entry.Name()))
+		}
+	}
+	return folders, nil
+}
+
+// Folder is one cluster's part of the state folder.
+type Folder struct {
+	home Home
+	Name string
+}
+
+// Dir returns the folder's path.
+func (f Folder) Dir() string { return filepath.Join(string(f.home), "clusters", f.Name) }
+
+// LockPath returns the path of the cluster's lock, which lies outside the folder so that it outlasts it.
+func (f Folder) LockPath() string { return filepath.Join(string(f.home), "locks", f.Name) }
+
+// PlaneLockPath returns the path of the lock that whoever runs the embedded plane holds.
+func (f Folder) PlaneLockPath() string { return f.LockPath() + ".plane" }
+
+// KubeconfigPath returns the path of the administrator's kubeconfig.
+func (f Folder) KubeconfigPath() string { return filepath.Join(f.Dir(), "kubeconfig") }
+
+// PlaneDir returns the folder of the embedded management plane.
+func (f Folder) PlaneDir() string { return filepath.Join(f.Dir(), "plane") }
+
+// LogDir returns the folder of the management plane's logs.
+func (f Folder) LogDir() string { return filepath.Join(f.Dir(), "logs") }
+
+// SaveKubeconfig stores the administrator's kubeconfig.
+func (f Folder) SaveKubeconfig(data []byte) error { return writeFile(f.KubeconfigPath(), data) }
+
+// Remove deletes the folder.
+func (f Folder) Remove() error { return os.RemoveAll(f.Dir()) }

@@ -1,0 +1,83 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/filelock"
+	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/kubeversion"
+)
+
+// Record is what is known of a cluster without starting its management plane.
+// It is written before anything is made, and holds the ID that marks all of it.
+type Record struct {
+	Versioned
+
+	// Cluster is the object as last seen on the plane, which has the last word.
+	Cluster  *v1alpha1.Cluster  `json:"cluster"`
+	Machines inventory.Machines `json:"machines,omitempty"`
+	// PlaneVersion is the Kubernetes version of the embedded plane's API server.
+	PlaneVersion kubeversion.Version `json:"planeVersion"`
+	// Kubeconfigs are the user's files that may hold the cluster's context.
+	Kubeconfigs []string `json:"kubeconfigs,omitempty"`
+}
+
+// NotFoundError says that the state folder has no such cluster.
+type NotFoundError struct {
+	Name string
+	Home Home
+}
+
+func (e *NotFoundError) Error() string {
+	return fmt.Sprintf("there is no cluster %q in %s; `slipway get clusters` lists those that there are", e.Name, e.Home)
+}
+
+// IsNotFound reports whether err says that there is no such cluster.
+func IsNotFound(err error) bool {
+	_, ok := errors.AsType[*NotFoundError](err)
+	return ok
+}
+
+func (f Folder) recordPath() string { return filepath.Join(f.Dir(), "record.json") }
+
+// Record reads the cluster's record.
+func (f Folder) Record() (*Record, error) {
+	record := &Record{}
+	err := readJSON(f.recordPath(), record)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, &NotFoundError{Name: f.Name, Home: f.home}
+	case err != nil:
+		return nil, err
+	case record.Cluster == nil:
+		return nil, &DamagedError{Path: f.recordPath(), Err: errors.New("it holds no cluster")}
+	}
+	return record, nil
+}
+
+// SaveRecord writes the cluster's record.
+func (f Folder) SaveRecord(record *Record) error {
+	record.Format = format
+	return writeJSON(f.recordPath(), record)
+}
+
+// UpdateRecord changes the record as it now is on disk. `slipway serve` and a
+// command may both be writing it.
+func (f Folder) UpdateRecord(change func(*Record)) (*Record, error) {
+	lock, err := filelock.Acquire(context.Background(), f.LockPath()+".record", "", func(*filelock.HeldError) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	record, err := f.Record()
+	if err != nil {
+		return nil, err
+	}
+	change(record)
+	return record, f.SaveRecord(record)
+}

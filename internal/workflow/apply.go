@@ -1,0 +1,91 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/plan"
+	"slipway.dev/slipway/internal/state"
+)
+
+// Change is a request to create or change one cluster.
+type Change struct {
+	// Command is the user's command, such as "apply".
+	Command string
+	Name    string
+	// Want returns what is wanted, given a copy of the Cluster as it is, or nil if there is none.
+	Want func(current *v1alpha1.Cluster) (Wanted, error)
+	// UpdateBundles moves every version to its newest patch and bundle.
+	UpdateBundles bool
+	// NoReplace refuses a plan that replaces a machine.
+	NoReplace bool
+	// Confirm is shown the plan before anything changes, and may refuse it.
+	Confirm func(*plan.Plan) error
+}
+
+// Apply creates or changes a cluster exactly as planned, and returns when it is Ready.
+func (r *Runner) Apply(ctx context.Context, change Change) (*state.Record, error) {
+	o, err := r.resume(ctx, change.Command, change.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer o.end()
+	err = o.apply(ctx, change)
+	return o.record, err
+}
+
+func (o *operation) apply(ctx context.Context, change Change) error {
+	if o.record != nil {
+		if err := o.requireRunning(ctx); err != nil {
+			return err
+		}
+	}
+	proposal, err := o.propose(ctx, change, true)
+	if err != nil {
+		return err
+	}
+	if replaced := proposal.plan.Machines(plan.Replace); change.NoReplace && len(replaced) > 0 {
+		return &ReplacesError{Plan: proposal.plan}
+	}
+	if err := change.Confirm(proposal.plan); err != nil {
+		return err
+	}
+	if proposal.old == nil {
+		if o.record != nil {
+			if err := o.delete(ctx, driver.OwnerOf(o.record.Cluster)); err != nil {
+				return err
+			}
+		}
+		return o.create(ctx, proposal.wanted)
+	}
+
+	steps := []step{
+		{name: "manager", title: "Starting the manager", run: func(ctx context.Context) error {
+			if err := o.startManager(ctx); err != nil {
+				return err
+			}
+			return o.plane.StartCollector()
+		}},
+		{name: "machines", title: "Bringing the cluster to its spec", run: func(ctx context.Context) error {
+			if err := o.submit(ctx, proposal.wanted, proposal.plan.Machines(plan.Delete)); err != nil {
+				return err
+			}
+			return o.await(ctx, isReady)
+		}},
+	}
+	if len(o.record.Kubeconfigs) == 0 {
+		steps = append(steps, o.kubeconfigStep()) // This finishes a create.
+	}
+	return o.run(ctx, state.Journal{SpecHash: specHash(proposal.wanted.Cluster)}, steps...)
+}
+
+// ReplacesError is a plan that --no-replace refuses.
+type ReplacesError struct{ Plan *plan.Plan }
+
+func (e *ReplacesError) Error() string {
+	return fmt.Sprintf("the plan replaces %s, which --no-replace forbids; nothing was changed",
+		strings.Join(e.Plan.Machines(plan.Replace), ", "))
+}

@@ -1,0 +1,165 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/state"
+)
+
+func isReady(cluster *v1alpha1.Cluster) bool {
+	return meta.IsStatusConditionTrue(cluster.Status.Conditions, v1alpha1.ReadyCondition)
+}
+
+func readyMessage(cluster *v1alpha1.Cluster) string {
+	if ready := meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ReadyCondition); ready != nil {
+		return ready.Message
+	}
+	return "waiting for the manager's first look"
+}
+
+// await shows the machines until the cluster is done, or cannot get there by waiting.
+func (o *operation) await(ctx context.Context, done func(*v1alpha1.Cluster) bool) error {
+	return o.watch(ctx, func(cluster *v1alpha1.Cluster, machines inventory.Machines) (bool, error) {
+		switch {
+		case done(cluster):
+			return true, nil
+		case cluster.Status.Phase == v1alpha1.ClusterFailed:
+			return false, failure(cluster, machines)
+		case cluster.Status.Phase == v1alpha1.ClusterPaused, cluster.Status.Phase == v1alpha1.ClusterDeleting:
+			return false, fmt.Errorf("the cluster %q is %s: %s", cluster.Name, strings.ToLower(string(cluster.Status.Phase)), readyMessage(cluster))
+		default:
+			return false, nil
+		}
+	})
+}
+
+// watch follows the cluster, and keeps its record and kubeconfig current. judge
+// sees only a status that takes this operation's last edit into account.
+func (o *operation) watch(ctx context.Context, judge func(*v1alpha1.Cluster, inventory.Machines) (bool, error)) (err error) {
+	ctx, cancel := o.plane.While(ctx)
+	defer cancel()
+	reader, changed, err := o.plane.Watch(ctx, o.key().Namespace)
+	if err != nil {
+		return err
+	}
+	cluster, machines, unsaved := o.record.Cluster, o.record.Machines, false
+	defer func() {
+		if unsaved {
+			err = errors.Join(err, o.remember(cluster, machines))
+		}
+	}()
+	stall := newStall(time.Now())
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w\nIt was waiting because %s", context.Cause(ctx), readyMessage(cluster))
+		case now := <-tick.C:
+			if unsaved {
+				if err := errors.Join(o.remember(cluster, machines), o.saveKubeconfig(ctx)); err != nil && ctx.Err() == nil {
+					return err
+				}
+				unsaved = false
+			}
+			if o.request != "" && stall.due(now, readyMessage(cluster)) {
+				o.explain(ctx, cluster, machines, now.Sub(stall.since))
+			}
+		case <-changed:
+			latest := &v1alpha1.Cluster{}
+			if err := reader.Get(ctx, o.key(), latest); err != nil {
+				return err
+			}
+			latestMachines, err := inventory.Read(ctx, reader, o.key())
+			if err != nil {
+				return err
+			}
+			cluster, machines, unsaved = latest, latestMachines, true
+			stall.observe(time.Now(), machines)
+			o.Display.Machines(machines)
+			if !o.isCurrent(cluster) {
+				continue
+			}
+			o.Display.Status(readyMessage(cluster))
+			if done, err := judge(cluster, machines); done || err != nil {
+				return errors.Join(err, o.saveKubeconfig(ctx))
+			}
+		}
+	}
+}
+
+func (o *operation) isCurrent(cluster *v1alpha1.Cluster) bool {
+	request := cluster.Annotations[v1alpha1.RequestAnnotation]
+	return cluster.Status.ObservedGeneration == cluster.Generation && cluster.Status.HandledRequest == request &&
+		cluster.Generation >= o.record.Cluster.Generation && (o.request == "" || request == o.request)
+}
+
+// remember writes what was seen to the record, from which `get` and `describe` answer.
+func (o *operation) remember(cluster *v1alpha1.Cluster, machines inventory.Machines) error {
+	cluster = cluster.DeepCopy()
+	cluster.ManagedFields = nil
+	cluster.APIVersion, cluster.Kind = v1alpha1.GroupVersion.String(), v1alpha1.ClusterKind
+	return o.updateRecord(func(record *state.Record) { record.Cluster, record.Machines = cluster, machines })
+}
+
+func (o *operation) updateRecord(change func(*state.Record)) error {
+	record, err := o.folder.UpdateRecord(change)
+	if err == nil {
+		o.record = record
+	}
+	return err
+}
+
+// explain says what a cluster that has stopped changing is waiting for.
+func (o *operation) explain(ctx context.Context, cluster *v1alpha1.Cluster, machines inventory.Machines, stalled time.Duration) {
+	text := fmt.Sprintf("No progress for %s: %s", stalled.Round(time.Second), readyMessage(cluster))
+	for _, m := range machines.InPhase(inventory.Deleting) {
+		if !strings.Contains(text, m.Describe()) {
+			text += "\n  " + m.Describe()
+		}
+	}
+	d, _ := o.Site.Drivers.For(cluster)
+	if booting := machines.InPhase(inventory.Booting); len(booting) > 0 {
+		if reporter, ok := d.(driver.BootReporter); ok {
+			if boot, err := reporter.Boot(ctx, driver.OwnerOf(cluster), booting[0].Name); err == nil {
+				text += logExcerpt(booting[0].Name, boot.Log)
+			}
+		}
+	}
+	o.Display.Notef("%s", text)
+}
+
+// FailedError is a cluster that will not become Ready by waiting. It has been left as it is.
+type FailedError struct {
+	Cluster, Cause string
+	// Machine is the one that failed, if one did.
+	Machine, Log string
+}
+
+func (e *FailedError) Error() string { return e.Cause + logExcerpt(e.Machine, e.Log) }
+
+func failure(cluster *v1alpha1.Cluster, machines inventory.Machines) error {
+	err := &FailedError{Cluster: cluster.Name, Cause: readyMessage(cluster)}
+	for _, m := range machines.InPhase(inventory.Failed) {
+		if strings.HasPrefix(err.Cause, m.Name) {
+			err.Machine, err.Log = m.Name, m.BootLog
+		}
+	}
+	return err
+}
+
+func logExcerpt(machine, log string) string {
+	if log = strings.TrimSpace(log); log == "" {
+		return ""
+	}
+	return "\nThe end of " + machine + "'s log:\n  | " + strings.ReplaceAll(log, "\n", "\n  | ")
+}

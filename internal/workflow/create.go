@@ -1,0 +1,180 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/identity"
+	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/pins"
+	"slipway.dev/slipway/internal/plan"
+	"slipway.dev/slipway/internal/state"
+)
+
+// Create makes a cluster, and returns when every node is Ready. If the cluster
+// exists with the same spec, it finishes or confirms it.
+func (r *Runner) Create(ctx context.Context, wanted Wanted) (*state.Record, error) {
+	o, err := r.resume(ctx, "create cluster", wanted.Cluster.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer o.end()
+	if o.record != nil {
+		if differences := specDifferences(o.record.Cluster, wanted.Cluster); len(differences) > 0 {
+			return nil, fmt.Errorf("the cluster %q exists with another spec (%s), and was left as it is; "+
+				"change it with `slipway apply -f FILE`, or delete it first", o.folder.Name, strings.Join(differences, ", "))
+		}
+		if err := o.clearFalseStart(ctx); err != nil {
+			return nil, err
+		}
+	}
+	err = o.create(ctx, wanted)
+	return o.record, err
+}
+
+func (o *operation) create(ctx context.Context, wanted Wanted) error {
+	if err := o.prepare(ctx, &wanted); err != nil {
+		return err
+	}
+	return o.run(ctx, state.Journal{SpecHash: specHash(wanted.Cluster)},
+		step{name: "plane", title: "Starting the management plane", run: o.startPlaneAndWarmUp},
+		step{name: "machines", title: "Creating the machines", run: func(ctx context.Context) error {
+			if err := o.submit(ctx, wanted, nil); err != nil {
+				return err
+			}
+			return o.await(ctx, isReady)
+		}},
+		o.kubeconfigStep(),
+	)
+}
+
+// prepare does all that comes before anything is made, and ends by writing the record.
+func (o *operation) prepare(ctx context.Context, wanted *Wanted) error {
+	cluster := wanted.Cluster.DeepCopy()
+	wanted.Cluster = cluster
+	if o.record != nil {
+		adopt(cluster, o.record.Cluster)
+		if err := o.requireRunning(ctx); err != nil {
+			return err
+		}
+		return o.show(ctx, "Checking this computer", func(ctx context.Context) error { return o.preflight(ctx, cluster, nil).Err() })
+	}
+
+	adopt(cluster, nil)
+	chosen, err := pins.Choose(cluster, nil, o.Site.Bundles.Versions())
+	if err != nil {
+		return err
+	}
+	planeVersion := planeVersionFor(chosen[cluster.Spec.KubernetesVersion].Version)
+	err = o.show(ctx, "Checking this computer", func(ctx context.Context) error {
+		return o.preflight(ctx, cluster, append(chosen.Unbuilt(), planeVersion)).Err()
+	})
+	if err != nil {
+		return err
+	}
+	if err := o.fillBundles(ctx, chosen); err != nil {
+		return err
+	}
+	chosen.StoreIn(cluster)
+
+	// Whatever a killed delete left here belongs to another cluster.
+	if err := o.folder.Remove(); err != nil {
+		return err
+	}
+	o.record = &state.Record{Cluster: cluster, PlaneVersion: planeVersion}
+	return o.folder.SaveRecord(o.record)
+}
+
+// adopt makes a Cluster from a file stand for one that exists, or for a new one if old is nil.
+func adopt(cluster, old *v1alpha1.Cluster) {
+	identity.Forget(cluster)
+	cluster.Status = v1alpha1.ClusterStatus{}
+	if old != nil {
+		identity.Inherit(cluster, old)
+		cluster.Namespace, cluster.Status = cmp.Or(cluster.Namespace, old.Namespace), old.Status
+	}
+	cluster.Namespace = cmp.Or(cluster.Namespace, metav1.NamespaceDefault)
+	identity.Assign(cluster)
+}
+
+func specDifferences(old, wanted *v1alpha1.Cluster) []string {
+	differences := plan.Differences(old, wanted)
+	if wanted.Namespace != "" && wanted.Namespace != old.Namespace {
+		differences = append(differences, "metadata.namespace")
+	}
+	return differences
+}
+
+// startPlaneAndWarmUp has the driver get ready while the plane starts.
+func (o *operation) startPlaneAndWarmUp(ctx context.Context) error {
+	cluster := o.record.Cluster
+	d, err := o.Site.Drivers.For(cluster)
+	if err != nil {
+		return err
+	}
+	pinned, err := pins.Of(cluster)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	if preparer, ok := d.(driver.Preparer); ok {
+		group.Go(func() error {
+			return preparer.Prepare(ctx, driver.OwnerOf(cluster), pinned[cluster.Spec.KubernetesVersion].Bundle)
+		})
+	}
+	group.Go(func() error { return o.startManager(ctx) })
+	return group.Wait()
+}
+
+// clearFalseStart removes a cluster whose first control-plane machine broke
+// before the cluster was ever Ready. Nothing could join it, and it holds nothing.
+func (o *operation) clearFalseStart(ctx context.Context) error {
+	broken, err := o.isFalseStart(ctx)
+	if err != nil || !broken {
+		return err
+	}
+	o.Display.Notef("The earlier attempt to create %q left no working control plane, so this one starts over.", o.folder.Name)
+	return o.delete(ctx, driver.OwnerOf(o.record.Cluster))
+}
+
+func (o *operation) isFalseStart(ctx context.Context) (bool, error) {
+	cluster := o.record.Cluster
+	if cluster.Status.ReadyGeneration > 0 {
+		return false, nil
+	}
+	d, err := o.Site.Drivers.For(cluster)
+	if err != nil {
+		return false, err
+	}
+	instances, err := d.List(ctx, driver.OwnerOf(cluster))
+	if err != nil {
+		return false, err
+	}
+	var tried, failed int
+	for _, instance := range instances {
+		if instance.Group != v1alpha1.ControlPlaneGroup {
+			continue
+		}
+		tried++
+		// A machine that has once booted may have been used since, whatever became of the command.
+		if reporter, ok := d.(driver.BootReporter); ok {
+			boot, err := reporter.Boot(ctx, driver.OwnerOf(cluster), instance.Name)
+			if err != nil && !errors.Is(err, driver.ErrNotFound) {
+				return false, err
+			}
+			if boot.State == driver.BootFailed {
+				failed++
+			}
+		}
+	}
+	refused := len(o.record.Machines.InGroup(v1alpha1.ControlPlaneGroup).InPhase(inventory.Failed)) > 0
+	return failed == tried && (tried > 0 || refused), nil
+}

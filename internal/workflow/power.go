@@ -1,0 +1,71 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	clustercontroller "slipway.dev/slipway/internal/controller/cluster"
+	"slipway.dev/slipway/internal/state"
+)
+
+// Stop powers a cluster's machines off. They keep their disks.
+func (r *Runner) Stop(ctx context.Context, name string) error {
+	return r.switchPower(ctx, "stop cluster", name, v1alpha1.PowerOff, "Stopping the machines", func(cluster *v1alpha1.Cluster) bool {
+		return cluster.Status.Phase == v1alpha1.ClusterStopped
+	})
+}
+
+// Start powers on whichever of a cluster's machines are off, and returns when it is Ready.
+func (r *Runner) Start(ctx context.Context, name string) error {
+	return r.switchPower(ctx, "start cluster", name, v1alpha1.PowerStarting, "Starting the machines", isReady)
+}
+
+func (r *Runner) switchPower(ctx context.Context, command, name, power, title string, done func(*v1alpha1.Cluster) bool) error {
+	o, err := r.open(ctx, command, name)
+	if err != nil {
+		return err
+	}
+	defer o.end()
+	return o.run(ctx, state.Journal{},
+		step{name: "plane", title: "Starting the management plane", run: func(ctx context.Context) error {
+			if err := o.openPlane(ctx); err != nil {
+				return err
+			}
+			if err := o.setPower(ctx, power); err != nil {
+				return err
+			}
+			return o.startManager(ctx)
+		}},
+		step{name: "machines", title: title, run: func(ctx context.Context) error { return o.await(ctx, done) }},
+	)
+}
+
+// setPower pauses healing and says how the machines should be. It comes before
+// the manager starts, whose health checks would otherwise get there first.
+func (o *operation) setPower(ctx context.Context, power string) error {
+	if cluster, err := o.liveCluster(ctx); err != nil {
+		return err
+	} else if cluster == nil {
+		return fmt.Errorf("the cluster %q has no machines yet; run its create command again to finish it", o.folder.Name)
+	}
+	// The API server takes a moment to forget the last manager's webhooks.
+	return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Steps: 50}, apierrors.IsInternalError, func() error {
+		err := o.editCluster(ctx, func(cluster *v1alpha1.Cluster) { cluster.Annotations[v1alpha1.PowerAnnotation] = power })
+		if err != nil || o.plane.Joined() {
+			return err
+		}
+		capiCluster := &clusterv1.Cluster{}
+		if err := o.plane.Client.Get(ctx, o.key(), capiCluster); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		return clustercontroller.SetPaused(ctx, o.plane.Client, capiCluster, true)
+	})
+}

@@ -1,0 +1,44 @@
+package workflow
+
+import (
+	"context"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/kubeconfig"
+	"slipway.dev/slipway/internal/kubeversion"
+	"slipway.dev/slipway/internal/preflight"
+)
+
+// CheckHost reports what would keep this computer from making a cluster. It is
+// for a spec that has problems of its own, so that the user hears of all at once.
+func (r *Runner) CheckHost(ctx context.Context, cluster *v1alpha1.Cluster) preflight.Findings {
+	cluster = cluster.DeepCopy()
+	var old *v1alpha1.Cluster
+	if record, err := r.Site.Home.Cluster(cluster.Name).Record(); err == nil {
+		old = record.Cluster
+	}
+	adopt(cluster, old)
+	return r.preflight(ctx, cluster, nil)
+}
+
+// preflight finds all that stands in the way of a cluster that needs bundles of these versions.
+func (r *Runner) preflight(ctx context.Context, cluster *v1alpha1.Cluster, versions []kubeversion.Version) preflight.Findings {
+	var findings preflight.Findings
+	if d, err := r.Site.Drivers.For(cluster); err == nil {
+		findings = d.Check(ctx, cluster)
+	} else {
+		findings = append(findings, preflight.Finding{Check: "provider", Problem: err.Error(), Remedy: "rehearse the cluster with --provider local"})
+	}
+	findings = append(findings, r.Site.Bundles.Check(versions...)...)
+
+	file, err := kubeconfig.Users()
+	if err == nil {
+		err = file.Check()
+	}
+	if err != nil {
+		findings = append(findings, preflight.Finding{
+			Check: "kubeconfig", Problem: err.Error(), Remedy: "mend it, or set KUBECONFIG to another file",
+		})
+	}
+	return findings
+}

@@ -1,0 +1,207 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bundle"
+	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/kubeversion"
+	"slipway.dev/slipway/internal/pins"
+	"slipway.dev/slipway/internal/plan"
+	"slipway.dev/slipway/internal/spec"
+)
+
+// Plan says what Apply would do. It changes nothing and builds no bundle.
+func (r *Runner) Plan(ctx context.Context, change Change) (*plan.Plan, error) {
+	o, err := r.resume(ctx, change.Command, change.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer o.end()
+	proposal, err := o.propose(ctx, change, false)
+	if err != nil {
+		return nil, err
+	}
+	if change.NoReplace && proposal.plan.Count(plan.Replace) > 0 {
+		return nil, &ReplacesError{Plan: proposal.plan}
+	}
+	return proposal.plan, nil
+}
+
+// RefusedEditError is an edit that the cluster cannot take.
+type RefusedEditError struct {
+	Cluster string
+	Errors  field.ErrorList
+}
+
+func (e *RefusedEditError) Error() string {
+	lines := []string{fmt.Sprintf("the cluster %q cannot take this change, and was left as it is:", e.Cluster)}
+	for _, err := range e.Errors {
+		lines = append(lines, "  "+err.Error())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// proposal is a change that has been checked and planned.
+type proposal struct {
+	// old is nil if the cluster is to be made from nothing.
+	old    *v1alpha1.Cluster
+	wanted Wanted
+	plan   *plan.Plan
+}
+
+// propose plans a change, with no manager running. With forReal it also checks
+// this computer and builds the bundles.
+func (o *operation) propose(ctx context.Context, change Change, forReal bool) (*proposal, error) {
+	in := plan.Input{Now: time.Now()}
+	if o.record != nil {
+		if err := o.show(ctx, "Reading the cluster", func(ctx context.Context) error { return o.readState(ctx, &in) }); err != nil {
+			return nil, err
+		}
+	}
+	current := in.Old
+	if current == nil && o.record != nil {
+		current = o.record.Cluster
+	}
+	wanted, err := change.Want(current.DeepCopy())
+	if err != nil {
+		return nil, err
+	}
+	in.New = wanted.Cluster.DeepCopy()
+	wanted.Cluster = in.New
+	adopt(in.New, in.Old)
+
+	chosen, err := o.choosePins(in, change.UpdateBundles)
+	if err != nil {
+		return nil, err
+	}
+	if forReal && in.Old != nil {
+		err := o.show(ctx, "Checking this computer", func(ctx context.Context) error { return o.preflight(ctx, in.New, chosen.Unbuilt()).Err() })
+		if err == nil {
+			err = o.fillBundles(ctx, chosen)
+		}
+		if err != nil {
+			return nil, err
+		}
+	} else if err := chosen.Fill(o.cachedBundle); err != nil {
+		return nil, err
+	}
+	chosen.StoreIn(in.New)
+
+	if in.Old != nil {
+		if in.ChangedSecrets, err = o.changedSecrets(ctx, wanted.Secrets); err != nil {
+			return nil, err
+		}
+	}
+	p, err := plan.Compute(in)
+	if err == nil && p.Count(plan.Replace, plan.Delete) > 0 {
+		if in.Workloads, err = o.readWorkloads(ctx); err != nil {
+			o.Display.Notef("warning: the cluster's API does not answer, so the plan names no disruption budgets or volumes: %v", err)
+		}
+		p, err = plan.Compute(in)
+	}
+	return &proposal{old: in.Old, wanted: wanted, plan: p}, err
+}
+
+// readState fills in the cluster as it is. It leaves out one that never came to life.
+func (o *operation) readState(ctx context.Context, in *plan.Input) error {
+	if falseStart, err := o.isFalseStart(ctx); falseStart || err != nil {
+		return err
+	}
+	if err := o.openPlane(ctx); err != nil {
+		return err
+	}
+	var err error
+	if in.Old, err = o.liveCluster(ctx); in.Old == nil {
+		return err
+	}
+	machines, err := inventory.Read(ctx, o.plane.Client, o.key())
+	if err != nil {
+		return err
+	}
+	// A stopped cluster's machines are not sick, and will be started before anything is applied.
+	if in.Machines, err = o.withProviderState(ctx, in.Old, machines); allDown(in.Machines) {
+		for i := range in.Machines {
+			in.Machines[i].Phase = inventory.NotReady
+		}
+	}
+	return err
+}
+
+// choosePins checks that the edit is allowed, and resolves its versions.
+func (o *operation) choosePins(in plan.Input, updateBundles bool) (pins.Pins, error) {
+	if in.Old != nil {
+		if errs := slices.Concat(spec.ValidateUpdate(in.Old, in.New), spec.Validate(in.New), spec.Blockers(in.New)); len(errs) > 0 {
+			return nil, &RefusedEditError{Cluster: in.New.Name, Errors: errs}
+		}
+	}
+	old, err := pins.Of(in.New)
+	if err != nil {
+		return nil, err
+	}
+	if updateBundles {
+		old = nil
+	}
+	chosen, err := pins.Choose(in.New, old, o.Site.Bundles.Versions())
+	if err != nil || in.Old == nil {
+		return chosen, err
+	}
+	chosen.StoreIn(in.New)
+	if errs := pins.Downgrades(in.Old, in.New); len(errs) > 0 {
+		return nil, &RefusedEditError{Cluster: in.New.Name, Errors: errs}
+	}
+	return chosen, nil
+}
+
+// cachedBundle returns the ID of the bundle that applying would use, or nothing if it has yet to be built.
+func (o *operation) cachedBundle(version kubeversion.Version) (string, error) {
+	cached, err := o.Site.Bundles.List()
+	cached = slices.DeleteFunc(cached, func(b *bundle.Bundle) bool { return b.KubernetesVersion != version })
+	if len(cached) == 0 {
+		return "", err
+	}
+	return slices.MaxFunc(cached, func(a, b *bundle.Bundle) int { return a.Created.Compare(b.Created) }).ID, nil
+}
+
+func (o *operation) changedSecrets(ctx context.Context, secrets []*corev1.Secret) ([]string, error) {
+	var changed []string
+	for _, secret := range secrets {
+		live := &corev1.Secret{}
+		if err := o.plane.Client.Get(ctx, client.ObjectKey{Namespace: o.key().Namespace, Name: secret.Name}, live); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if !equality.Semantic.DeepEqual(live.Data, secretData(secret)) {
+			changed = append(changed, secret.Name)
+		}
+	}
+	return changed, nil
+}
+
+func (o *operation) readWorkloads(ctx context.Context) (plan.Workloads, error) {
+	api, err := workloadClient(o.folder)
+	if err != nil {
+		return plan.Workloads{}, err
+	}
+	budgets, err := api.PolicyV1().PodDisruptionBudgets("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return plan.Workloads{}, err
+	}
+	pods, podsErr := api.CoreV1().Pods("").List(ctx, metav1.ListOptions{})
+	volumes, volumesErr := api.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{})
+	if err := errors.Join(podsErr, volumesErr); err != nil {
+		return plan.Workloads{}, err
+	}
+	return plan.Workloads{Pods: pods.Items, Budgets: budgets.Items, Volumes: volumes.Items}, nil
+}

@@ -1,0 +1,156 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/identity"
+	"slipway.dev/slipway/internal/inventory"
+)
+
+// submit writes the Cluster and its Secrets to the plane. surplus names the
+// machines that are to go if a count has shrunk.
+func (o *operation) submit(ctx context.Context, wanted Wanted, surplus []string) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: o.key().Namespace}}
+	if err := o.plane.Client.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	for _, secret := range wanted.Secrets {
+		live := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: secret.Name}, Type: secret.Type}
+		_, err := controllerutil.CreateOrUpdate(ctx, o.plane.Client, live, func() error {
+			live.Data = secretData(secret)
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("store the Secret %s: %w", secret.Name, err)
+		}
+	}
+	if err := o.markSurplus(ctx, surplus); err != nil {
+		return err
+	}
+	failed, err := o.failedMachines(ctx)
+	if err != nil {
+		return err
+	}
+	err = o.editCluster(ctx, func(cluster *v1alpha1.Cluster) {
+		cluster.Labels, cluster.Spec = wanted.Cluster.Labels, wanted.Cluster.Spec
+		maps.Copy(cluster.Annotations, wanted.Cluster.Annotations)
+	})
+	if err != nil || len(failed) == 0 {
+		return err
+	}
+	return o.retry(ctx, failed)
+}
+
+func secretData(secret *corev1.Secret) map[string][]byte {
+	data := map[string][]byte{}
+	maps.Copy(data, secret.Data)
+	for key, value := range secret.StringData {
+		data[key] = []byte(value)
+	}
+	return data
+}
+
+// editCluster changes the Cluster on the plane, making it if need be, and asks
+// the manager for a fresh look, which await then waits for.
+func (o *operation) editCluster(ctx context.Context, edit func(*v1alpha1.Cluster)) error {
+	o.request = identity.NewID()
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		cluster, err := o.liveCluster(ctx)
+		if err != nil {
+			return err
+		}
+		isNew := cluster == nil
+		if isNew {
+			cluster = o.record.Cluster.DeepCopy()
+		}
+		edit(cluster)
+		cluster.Annotations[v1alpha1.RequestAnnotation] = o.request
+		if isNew {
+			err = o.plane.Client.Create(ctx, cluster)
+		} else {
+			err = o.plane.Client.Update(ctx, cluster)
+		}
+		if err != nil {
+			return err
+		}
+		return o.remember(cluster, o.record.Machines)
+	})
+}
+
+// surplusMark tells Slipway's own marks from those that an operator or autoscaler set.
+const surplusMark = "slipway"
+
+// markSurplus has Cluster API remove the machines that the plan named, and not
+// others of its own choosing. Marks of a plan that was abandoned are lifted.
+func (o *operation) markSurplus(ctx context.Context, surplus []string) error {
+	var machines clusterv1.MachineList
+	if err := o.plane.Client.List(ctx, &machines, inventory.Of(o.key())...); err != nil {
+		return err
+	}
+	for i := range machines.Items {
+		machine := &machines.Items[i]
+		before := machine.DeepCopy()
+		switch marked := machine.Annotations[clusterv1.DeleteMachineAnnotation] == surplusMark; {
+		case slices.Contains(surplus, machine.Name) == marked:
+			continue
+		case marked:
+			delete(machine.Annotations, clusterv1.DeleteMachineAnnotation)
+		default:
+			metav1.SetMetaDataAnnotation(&machine.ObjectMeta, clusterv1.DeleteMachineAnnotation, surplusMark)
+		}
+		if err := o.plane.Client.Patch(ctx, machine, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tokenLife is how long a join token surely outlives the manager that was refreshing it.
+const tokenLife = 10 * time.Minute
+
+// failedMachines lists the machines that an earlier command left with no way to join.
+func (o *operation) failedMachines(ctx context.Context) (inventory.Machines, error) {
+	machines, err := inventory.Read(ctx, o.plane.Client, o.key())
+	if err != nil {
+		return nil, err
+	}
+	if machines, err = o.withProviderState(ctx, o.record.Cluster, machines); err != nil {
+		return nil, err
+	}
+	return machines.Where(func(m inventory.Machine) bool {
+		tokenExpired := m.Phase == inventory.Pending && !o.plane.Joined() && time.Since(m.Created.Time) > tokenLife
+		return m.Phase == inventory.Failed || tokenExpired
+	}), nil
+}
+
+// retry deletes machines so that they are made anew. It first waits for the
+// new spec to be in force, or they would be made from the one that failed.
+func (o *operation) retry(ctx context.Context, machines inventory.Machines) error {
+	if err := o.watch(ctx, func(*v1alpha1.Cluster, inventory.Machines) (bool, error) { return true, nil }); err != nil {
+		return err
+	}
+	for _, m := range machines {
+		o.Display.Detail("giving up on " + m.Name + ", which an earlier command could not bring up")
+		meta := metav1.ObjectMeta{Namespace: o.key().Namespace, Name: m.Name}
+		var object client.Object = &clusterv1.Machine{ObjectMeta: meta}
+		if m.Group == v1alpha1.EtcdGroup {
+			object = &v1alpha1.SlipwayMachine{ObjectMeta: meta}
+		}
+		if err := o.plane.Client.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return o.editCluster(ctx, func(*v1alpha1.Cluster) {})
+}
