@@ -1,15 +1,21 @@
 package role
 
 import (
+	"slipway.dev/slipway/internal/driver/local/container"
+	"slipway.dev/slipway/internal/driver/local/gateway"
 	"slipway.dev/slipway/internal/node/agent"
+	"slipway.dev/slipway/internal/node/boot"
 	"slipway.dev/slipway/internal/node/dns"
 	"slipway.dev/slipway/internal/node/etcd"
 )
 
 func byName(name string) Main {
 	return map[string]Main{
-		"agent":   agent.Main,
-		"coredns": dns.Main,
-		"etcd":    etcd.Main,
+		"agent":        agent.Main,
+		"coredns":      dns.Main,
+		"etcd":         etcd.Main,
+		boot.Role:      boot.Main,
+		container.Role: container.Main,
+		gateway.Role:   gateway.Main,
 	}[name]
 }

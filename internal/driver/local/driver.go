@@ -6,7 +6,10 @@
 // found even when the state folder is gone.
 package local
 
-import "slipway.dev/slipway/internal/driver"
+import (
+	"slipway.dev/slipway/internal/bundle"
+	"slipway.dev/slipway/internal/driver"
+)
 
 // Options says where a Driver keeps and finds things.
 type Options struct {
@@ -15,7 +18,7 @@ type Options struct {
 	// CacheDir holds unpacked node images. It may be wiped at any time.
 	CacheDir string
 	// Bundles has the bundles that machines boot from.
-	Bundles any
+	Bundles *bundle.Store
 	// Binary is Slipway's own executable.
 	Binary string
 }

@@ -1,0 +1,149 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/driver/local/container"
+	"slipway.dev/slipway/internal/driver/local/gateway"
+	"slipway.dev/slipway/internal/driver/local/hostnet"
+	"slipway.dev/slipway/internal/preflight"
+)
+
+// Check reports all that keeps this computer from running a cluster. It needs no root.
+func (d *Driver) Check(_ context.Context, cluster *v1alpha1.Cluster) preflight.Findings {
+	owner := driver.OwnerOf(cluster)
+	owner.ID = cmp.Or(owner.ID, "0000000000") // A cluster with no ID yet owns nothing.
+	var problems findings
+	s, err := d.site(owner)
+	if err != nil {
+		problems.add("cluster", "mend that and try again", "%v", err)
+		return preflight.Findings(problems)
+	}
+	ports, err := portsOf(&cluster.Spec)
+	if err != nil {
+		problems.add("port", "write it like 127.0.0.1:6443", "%v", err)
+	}
+
+	host := hostFacts{
+		root:               os.Geteuid() == 0,
+		missingControllers: s.cgroups.MissingControllers(),
+		availableMemory:    numberAfter("/proc/meminfo", "MemAvailable:") << 10,
+		inotifyInstances:   numberAfter("/proc/sys/fs/inotify/max_user_instances", ""),
+		inotifyWatches:     numberAfter("/proc/sys/fs/inotify/max_user_watches", ""),
+	}
+	host.examineKernel()
+	host.examineDisk(filepath.Dir(s.dir))
+	if host.claims, err = s.claims(&cluster.Spec); err != nil {
+		problems.add("subnet", "try again", "%v", err)
+	}
+	// Without root these cannot be read, and the cluster counts as new.
+	stored, err := s.readNetwork()
+	host.hasNetwork = err == nil
+	host.instances, _ = s.instances()
+	if s.gatewayRuns() {
+		host.examinePorts(ports, stored.Ports)
+	} else {
+		host.apiPortTaken = apiPortTaken()
+		host.examinePorts(keepPicked(ports, stored.Ports), nil)
+	}
+	return append(judge(&cluster.Spec, host), problems...)
+}
+
+// numberAfter returns the number that follows a label in a file, or -1.
+func numberAfter(path, label string) int64 {
+	content, _ := os.ReadFile(path)
+	_, rest, _ := strings.Cut(string(content), label)
+	number := int64(-1)
+	_, _ = fmt.Sscan(rest, &number)
+	return number
+}
+
+func (h *hostFacts) examineKernel() {
+	for _, name := range []string{"cgroup", "ipc", "mnt", "net", "pid", "uts"} {
+		if _, err := os.Lstat("/proc/self/ns/" + name); err != nil {
+			h.missingNamespaces = append(h.missingNamespaces, name)
+		}
+	}
+	if !h.root {
+		h.missingModules = unlistedModules("overlay", "bridge", "veth", "nf_tables")
+		return
+	}
+	// Trying is the only sure test, and the throwaway namespace keeps it from changing the host.
+	h.withheld = container.OnSpareThread(func() error {
+		if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+			return err
+		}
+		h.missingModules = hostnet.Probe()
+		overlay, err := unix.Fsopen("overlay", unix.FSOPEN_CLOEXEC)
+		if errors.Is(err, unix.ENODEV) {
+			h.missingModules = append(h.missingModules, "overlay")
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("fsopen, which came with Linux 5.2: %w", err)
+		}
+		return unix.Close(overlay)
+	})
+}
+
+// unlistedModules returns the modules that the kernel's own lists lack, if it has such lists.
+func unlistedModules(modules ...string) []string {
+	release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
+	dir := filepath.Join("/lib/modules", strings.TrimSpace(string(release)))
+	builtIn, builtInErr := os.ReadFile(filepath.Join(dir, "modules.builtin"))
+	loadable, loadableErr := os.ReadFile(filepath.Join(dir, "modules.dep"))
+	if builtInErr != nil || loadableErr != nil {
+		return nil
+	}
+	listed := string(builtIn) + string(loadable)
+	return slices.DeleteFunc(modules, func(module string) bool { return strings.Contains(listed, "/"+module+".ko") })
+}
+
+// examineDisk looks at dir, or at the nearest folder above it that exists.
+func (h *hostFacts) examineDisk(dir string) {
+	h.dir, h.freeDisk = dir, -1
+	var stat unix.Statfs_t
+	for unix.Statfs(dir, &stat) != nil {
+		if dir == "/" {
+			return
+		}
+		dir = filepath.Dir(dir)
+	}
+	h.freeDisk, h.noExec = int64(stat.Bavail)*stat.Frsize, stat.Flags&unix.ST_NOEXEC != 0
+	if holder, err := mountHolding(dir); err == nil {
+		h.fileSystem = holder.FSType
+	}
+}
+
+// examinePorts opens all the ports at once, so that two that clash with each other are found too.
+func (h *hostFacts) examinePorts(wanted, held []port) {
+	for _, p := range wanted {
+		if slices.ContainsFunc(held, func(own port) bool { return own.Bound != 0 && own.Bound == p.HostPort && own.Protocol == p.Protocol }) {
+			continue
+		}
+		if socket, _, err := gateway.Listen(p.address(), p.udp()); err != nil {
+			h.busyPorts = append(h.busyPorts, busyPort{p, err})
+		} else {
+			defer socket.Close()
+		}
+	}
+}
+
+// apiPortTaken tries a loopback address that only a listener on every address would hold.
+func apiPortTaken() bool {
+	socket, _, err := gateway.Listen(gateway.Address("127.83.76.87", apiPort), false)
+	if err == nil {
+		socket.Close()
+	}
+	return errors.Is(err, unix.EADDRINUSE)
+}
