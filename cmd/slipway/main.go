@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"slipway.dev/slipway/internal/cli"
 	"slipway.dev/slipway/internal/role"
 )
 
@@ -16,5 +17,5 @@ func main() {
 		}
 		return
 	}
-	os.Exit(2)
+	os.Exit(cli.Main(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -26,6 +26,8 @@ type Input struct {
 
 // Plan is what applying a spec will do. Its JSON form is what `plan -o json` prints.
 type Plan struct {
+	// Cluster is the cluster's name.
+	Cluster string `json:"cluster"`
 	// Changes has one entry for each machine that is affected.
 	Changes []Change `json:"changes"`
 	// Settings lists what changes without touching a machine.
@@ -76,7 +78,7 @@ func Compute(in Input) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Changes: []Change{}}
+	p := &Plan{Cluster: in.New.Name, Changes: []Change{}}
 	for _, g := range groups {
 		changes := g.changes(in.Machines.InGroup(g.name), in.Now)
 		p.Changes = append(p.Changes, changes...)

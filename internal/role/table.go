@@ -7,6 +7,7 @@ import (
 	"slipway.dev/slipway/internal/node/boot"
 	"slipway.dev/slipway/internal/node/dns"
 	"slipway.dev/slipway/internal/node/etcd"
+	"slipway.dev/slipway/internal/plane"
 )
 
 func byName(name string) Main {
@@ -14,6 +15,7 @@ func byName(name string) Main {
 		"agent":        agent.Main,
 		"coredns":      dns.Main,
 		"etcd":         etcd.Main,
+		"manager":      plane.ManagerMain,
 		boot.Role:      boot.Main,
 		container.Role: container.Main,
 		gateway.Role:   gateway.Main,

@@ -131,7 +131,7 @@ func (o *operation) explain(ctx context.Context, cluster *v1alpha1.Cluster, mach
 	if booting := machines.InPhase(inventory.Booting); len(booting) > 0 {
 		if reporter, ok := d.(driver.BootReporter); ok {
 			if boot, err := reporter.Boot(ctx, driver.OwnerOf(cluster), booting[0].Name); err == nil {
-				text += logExcerpt(booting[0].Name, boot.Log)
+				text += LogExcerpt(booting[0].Name, boot.Log)
 			}
 		}
 	}
@@ -145,7 +145,7 @@ type FailedError struct {
 	Machine, Log string
 }
 
-func (e *FailedError) Error() string { return e.Cause + logExcerpt(e.Machine, e.Log) }
+func (e *FailedError) Error() string { return e.Cause + LogExcerpt(e.Machine, e.Log) }
 
 func failure(cluster *v1alpha1.Cluster, machines inventory.Machines) error {
 	err := &FailedError{Cluster: cluster.Name, Cause: readyMessage(cluster)}
@@ -157,7 +157,8 @@ func failure(cluster *v1alpha1.Cluster, machines inventory.Machines) error {
 	return err
 }
 
-func logExcerpt(machine, log string) string {
+// LogExcerpt sets off the end of a machine's log, to follow a message. It is empty for an empty log.
+func LogExcerpt(machine, log string) string {
 	if log = strings.TrimSpace(log); log == "" {
 		return ""
 	}

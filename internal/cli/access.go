@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/pins"
+	"slipway.dev/slipway/internal/workflow"
+)
+
+func (a *app) kubectlCommand() *cobra.Command {
+	var cluster string
+	command := &cobra.Command{
+		Use:     "kubectl --cluster NAME -- ARGS...",
+		Short:   "Run the kubectl that matches a cluster, against that cluster",
+		Example: "  slipway kubectl --cluster demo -- get pods -A",
+		RunE: a.run(func(ctx context.Context, runner *workflow.Runner, args []string) error {
+			name, err := chooseCluster(runner, cluster)
+			if err != nil {
+				return err
+			}
+			folder := runner.Site.Home.Cluster(name)
+			if _, err := workflow.Kubeconfig(folder); err != nil {
+				return err
+			}
+			record, err := folder.Record()
+			if err != nil {
+				return err
+			}
+			pinned, err := pins.Of(record.Cluster)
+			if err != nil {
+				return err
+			}
+			pin, err := pinned.Get(record.Cluster.Spec.KubernetesVersion)
+			if err != nil {
+				return err
+			}
+			found, err := runner.Bundle(ctx, pin.Version)
+			if err != nil {
+				return err
+			}
+			env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KUBECONFIG=") })
+			// kubectl takes this process's place, so its signals, terminal and exit status are its own.
+			return syscall.Exec(found.Binary("kubectl"), append([]string{"kubectl"}, args...), append(env, "KUBECONFIG="+folder.KubeconfigPath()))
+		}),
+	}
+	command.Flags().SetInterspersed(false)
+	addClusterFlag(command, &cluster)
+	return command
+}
+
+func (a *app) execCommand() *cobra.Command {
+	var cluster string
+	command := &cobra.Command{
+		Use:     "exec MACHINE --cluster NAME -- COMMAND...",
+		Short:   "Run a command inside a machine",
+		Example: "  slipway exec demo-md-0-x7k2p --cluster demo -- tail /var/log/kubelet.log",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: a.run(func(ctx context.Context, runner *workflow.Runner, args []string) error {
+			name, err := chooseCluster(runner, cluster)
+			if err != nil {
+				return err
+			}
+			err = runner.Exec(ctx, name, args[0], driver.Command{Args: args[1:], Stdin: a.In, Stdout: a.Out, Stderr: a.Err})
+			if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
+				return exitStatus(exit.ExitCode())
+			}
+			return err
+		}),
+	}
+	addClusterFlag(command, &cluster)
+	return command
+}
+
+func (a *app) loadImageCommand() *cobra.Command {
+	var cluster string
+	command := &cobra.Command{
+		Use:   "image FILE.tar... --cluster NAME",
+		Short: "Load image archives into every node of a cluster",
+		Long: `Load image archives into every node of a cluster. An archive comes from
+"docker save" or is in OCI layout; - reads one from standard input.
+
+Machines that are made later do not have the images.`,
+		Example: "  docker save app:1.0 | slipway load image - --cluster demo",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: a.run(func(ctx context.Context, runner *workflow.Runner, paths []string) error {
+			name, err := chooseCluster(runner, cluster)
+			if err != nil {
+				return err
+			}
+			for _, path := range paths {
+				archive, err := a.openArchive(path)
+				if err != nil {
+					return err
+				}
+				nodes, err := runner.LoadImage(ctx, name, archive)
+				archive.Close()
+				if err != nil {
+					return err
+				}
+				fmt.Fprintf(a.Out, "Loaded %s into %s.\n", path, count(nodes, "node"))
+			}
+			return nil
+		}),
+	}
+	addClusterFlag(command, &cluster)
+	return command
+}
+
+// openArchive returns a file that every node can read from its start, which a pipe is not.
+func (a *app) openArchive(path string) (*os.File, error) {
+	source := a.In
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, usagef("%w; an image is given as an archive, such as `docker save IMAGE -o FILE.tar` writes", err)
+		}
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return file, nil
+		}
+		defer file.Close()
+		source = file
+	}
+	spool, err := os.CreateTemp("", "image-*.tar")
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.Copy(spool, source)
+	if err := errors.Join(err, os.Remove(spool.Name())); err != nil {
+		spool.Close()
+		return nil, err
+	}
+	return spool, nil
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/config"
+	"slipway.dev/slipway/internal/kubeconfig"
+	"slipway.dev/slipway/internal/spec"
+	"slipway.dev/slipway/internal/state"
+	"slipway.dev/slipway/internal/workflow"
+)
+
+func (a *app) createCommand() *cobra.Command {
+	var files fileFlags
+	command := &cobra.Command{
+		Use:   "cluster (NAME | -f FILE)",
+		Short: "Create a cluster, and wait until every node is Ready",
+		Long: `Create a cluster, and wait until every node is Ready.
+
+A name alone gives one local node that also runs workloads. If the cluster exists
+with the same spec, the command finishes or confirms it.`,
+		Example: `  slipway create cluster demo
+  slipway create cluster demo --control-planes 3 --workers 2 --kubernetes-version 1.33
+  slipway create cluster -f cluster.yaml
+  slipway create cluster -f eksa-vsphere.yaml --provider local`,
+		Args: clusterNames(0, 1),
+		RunE: a.run(func(ctx context.Context, runner *workflow.Runner, args []string) error {
+			all, err := files.loadToAct(a, runner, args)
+			if isA[config.Diagnostics](err) {
+				return errors.Join(err, runner.CheckHost(ctx, smallestCluster()).Err())
+			}
+			if err != nil {
+				return err
+			}
+			for _, wanted := range all {
+				record, err := runner.Create(ctx, wanted)
+				if err != nil {
+					return withNextSteps(ctx, runner, wanted.Cluster.Name, err)
+				}
+				a.printReady(runner, record)
+				a.printNextSteps(record.Cluster.Name)
+			}
+			return nil
+		}),
+	}
+	files.addAll(command)
+	a.addTimeoutFlag(command)
+	addIdleYesFlag(command)
+	return command
+}
+
+// smallestCluster stands in for a spec that could not be read, so that this computer can still be checked.
+func smallestCluster() *v1alpha1.Cluster {
+	cluster := &v1alpha1.Cluster{}
+	cluster.Name = "preflight"
+	spec.Default(cluster)
+	return cluster
+}
+
+func (a *app) printReady(runner *workflow.Runner, record *state.Record) {
+	cluster := record.Cluster
+	parts := count(cluster.Status.ControlPlane.Ready, "control plane")
+	if workers := workerCounts(cluster).Ready; workers > 0 {
+		parts += ", " + count(workers, "worker")
+	}
+	if etcd := cluster.Status.Etcd; etcd != nil {
+		parts += ", " + count(etcd.Ready, "etcd member")
+	}
+	fmt.Fprintf(a.Out, "Cluster %q is ready after %s: Kubernetes %s, %s.\n", cluster.Name, runner.Display.Elapsed(), cluster.Status.KubernetesVersion, parts)
+	if cluster.Spec.Network.CNI == v1alpha1.CNINone {
+		fmt.Fprintln(a.Out, "It has no pod network of Slipway's: its nodes are Ready only once you have installed one.")
+	}
+	for _, mapping := range cluster.Status.PortMappings {
+		fmt.Fprintln(a.Out, "  "+describeMapping(mapping))
+	}
+}
+
+func (a *app) printNextSteps(cluster string) {
+	self := invocation()
+	fmt.Fprintf(a.Out, `
+The current kubectl context is %s. Next:
+  kubectl get nodes    (or: %s kubectl --cluster %s -- get nodes)
+  %[2]s describe cluster %[3]s
+  %[2]s delete cluster %[3]s
+`, kubeconfig.ContextName(cluster), self, cluster)
+}
+
+// invocation returns what the user types to run Slipway as it was just run.
+func invocation() string {
+	if os.Getenv("SUDO_USER") != "" {
+		return "sudo " + os.Args[0]
+	}
+	return os.Args[0]
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/config"
+	"slipway.dev/slipway/internal/kubeversion"
+	"slipway.dev/slipway/internal/workflow"
+)
+
+// fileFlags are the flags that say which spec is meant.
+type fileFlags struct {
+	paths             []string
+	provider          providerFlag
+	kubernetesVersion string
+	controlPlanes     optionalCount
+	workers           optionalCount
+	ignoreUnsupported bool
+}
+
+func (f *fileFlags) addPaths(command *cobra.Command) {
+	command.Flags().StringArrayVarP(&f.paths, "filename", "f", nil,
+		"a file or folder in Slipway's, EKS Anywhere's, k3k's or kind's format, or - for standard input; may be repeated")
+}
+
+func (f *fileFlags) addOverrides(command *cobra.Command) {
+	f.provider.add(command, "", "use this provider and not the file's; local rehearses any cluster on this computer")
+	addVersionFlag(command, &f.kubernetesVersion, "use this Kubernetes version and not the file's")
+	command.Flags().Var(&f.controlPlanes, "control-planes", "the number of control-plane machines")
+	command.Flags().Var(&f.workers, "workers", "the number of machines in the first worker group")
+}
+
+// addAll adds the flags of a command that acts on a spec.
+func (f *fileFlags) addAll(command *cobra.Command) {
+	f.addPaths(command)
+	f.addOverrides(command)
+	command.Flags().BoolVar(&f.ignoreUnsupported, "ignore-unsupported", false, "go on without the fields that Slipway cannot honour")
+}
+
+func addVersionFlag(command *cobra.Command, version *string, usage string) {
+	command.Flags().StringVar(version, "kubernetes-version", "", usage)
+	completeFlag(command, "kubernetes-version",
+		cobra.FixedCompletions(strings.Split(kubeversion.Known().String(), ", "), cobra.ShellCompDirectiveNoFileComp))
+}
+
+// load reads the files, or makes a spec of the flags if there are none. args may hold the cluster's name.
+func (f *fileFlags) load(a *app, runner *workflow.Runner, args []string) (*config.Result, error) {
+	options := config.Options{
+		Stdin:             a.In,
+		Versions:          runner.Site.Bundles.Versions(),
+		Provider:          v1alpha1.ProviderName(f.provider),
+		KubernetesVersion: f.kubernetesVersion,
+		ControlPlanes:     f.controlPlanes.value,
+		Workers:           f.workers.value,
+	}
+	if len(args) > 0 {
+		options.Name = args[0]
+	}
+	if len(f.paths) > 0 {
+		return config.Load(f.paths, options)
+	}
+	if options.Name == "" {
+		return nil, usagef("give the cluster's name, or its file with -f")
+	}
+	return config.FromFlags(options)
+}
+
+// loadToAct is load for a command that acts on the spec, and so refuses what Slipway cannot honour.
+func (f *fileFlags) loadToAct(a *app, runner *workflow.Runner, args []string) ([]workflow.Wanted, error) {
+	result, err := f.load(a, runner, args)
+	if err != nil {
+		return nil, err
+	}
+	refusals := result.Refusals(f.ignoreUnsupported)
+	a.warn(slices.DeleteFunc(slices.Clone(result.Warnings), func(w config.Diagnostic) bool {
+		return slices.ContainsFunc(refusals, func(r config.Diagnostic) bool { return r.File == w.File && r.Line == w.Line && r.Path == w.Path })
+	}))
+	if len(refusals) > 0 {
+		return nil, refusals
+	}
+	if len(result.Clusters) == 0 {
+		return nil, usagef("%s holds no Cluster", strings.Join(f.paths, ", "))
+	}
+	var all []workflow.Wanted
+	for _, cluster := range result.Clusters {
+		secrets, err := config.FillSecrets(result, cluster, os.Getenv)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		all = append(all, workflow.Wanted{Cluster: cluster, Secrets: secrets})
+	}
+	return all, nil
+}
+
+func (a *app) warn(warnings config.Diagnostics) {
+	for _, warning := range warnings {
+		fmt.Fprintln(a.Err, "warning:", warning)
+	}
+}
+
+// optionalCount is a count flag that tells zero from absent.
+type optionalCount struct{ value *int32 }
+
+func (c *optionalCount) Type() string { return "int" }
+
+func (c *optionalCount) String() string {
+	if c.value == nil {
+		return ""
+	}
+	return strconv.Itoa(int(*c.value))
+}
+
+func (c *optionalCount) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || n < 0 {
+		return errors.New("it must be a whole number, 0 or more")
+	}
+	c.value = new(int32(n))
+	return nil
+}
+
+// providerFlag is a provider's name.
+type providerFlag string
+
+func providerNames() []string {
+	return []string{
+		string(v1alpha1.ProviderLocal), string(v1alpha1.ProviderDocker), string(v1alpha1.ProviderVSphere),
+		string(v1alpha1.ProviderNutanix), string(v1alpha1.ProviderVirtual),
+	}
+}
+
+func (p *providerFlag) add(command *cobra.Command, shorthand, usage string) {
+	command.Flags().VarP(p, "provider", shorthand, usage)
+	completeFlag(command, "provider", cobra.FixedCompletions(providerNames(), cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (p *providerFlag) Type() string   { return "name" }
+func (p *providerFlag) String() string { return string(*p) }
+
+func (p *providerFlag) Set(name string) error {
+	if !slices.Contains(providerNames(), name) {
+		return fmt.Errorf("it must be one of %s", strings.Join(providerNames(), ", "))
+	}
+	*p = providerFlag(name)
+	return nil
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"slipway.dev/slipway/internal/state"
+	"slipway.dev/slipway/internal/workflow"
+)
+
+// clusterNames accepts between least and most arguments that can each be a
+// cluster's name, and so a folder's. A negative most is no limit.
+func clusterNames(least, most int) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < least {
+			return fmt.Errorf("a cluster's name is missing")
+		}
+		if most >= 0 && len(args) > most {
+			return fmt.Errorf("the argument %q is one too many", args[most])
+		}
+		for _, name := range args {
+			if err := checkName(name); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func checkName(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return usagef("%q cannot be a cluster's name: use at most 63 lower-case letters, digits and inner dashes", name)
+	}
+	return nil
+}
+
+func addClusterFlag(command *cobra.Command, name *string) {
+	command.Flags().StringVar(name, "cluster", "", "the cluster's name (default: the only one there is)")
+	completeFlag(command, "cluster", completeClusters)
+}
+
+// chooseCluster returns the value of --cluster, or the name of the only cluster.
+func chooseCluster(runner *workflow.Runner, flag string) (string, error) {
+	if flag != "" {
+		return flag, checkName(flag)
+	}
+	names, err := allClusters(runner.Site.Home)
+	switch {
+	case err != nil:
+		return "", err
+	case len(names) == 0:
+		return "", fmt.Errorf("there is no cluster in %s; make one with `slipway create cluster NAME`", runner.Site.Home)
+	case len(names) > 1:
+		return "", usagef("say which cluster with --cluster: %s", strings.Join(names, ", "))
+	}
+	return names[0], nil
+}
+
+func allClusters(home state.Home) ([]string, error) {
+	folders, err := home.Clusters()
+	var names []string
+	for _, folder := range folders {
+		names = append(names, folder.Name)
+	}
+	return names, err
+}
+
+func completeClusters(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	home, err := state.DefaultHome()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	names, _ := allClusters(home) // A shell has nowhere to show an error.
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, complete))
+}

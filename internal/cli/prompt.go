@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func addYesFlag(command *cobra.Command, yes *bool) {
+	command.Flags().BoolVarP(yes, "yes", "y", false, "do not ask before machines are replaced or deleted")
+}
+
+// addIdleYesFlag is for a command that asks nothing: scripts pass --yes to every command.
+func addIdleYesFlag(command *cobra.Command) {
+	addYesFlag(command, new(bool))
+	cobra.CheckErr(command.Flags().MarkHidden("yes"))
+}
+
+// confirm asks on a terminal. Elsewhere there is nobody to ask, and --yes is required.
+func (a *app) confirm(ctx context.Context, yes bool, action string) error {
+	if yes {
+		return nil
+	}
+	if _, ok := terminalOf(a.In); !ok {
+		return usagef("this would %s, and there is no terminal to ask on; add --yes", action)
+	}
+	fmt.Fprintf(a.Err, "This will %s. Go on? [y/N] ", action)
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.In).ReadString('\n') // The end of input is a no.
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		fmt.Fprintln(a.Err)
+	}
+	return errors.New("cancelled; nothing was changed")
+}
+
+// count writes a number with its noun.
+func count[N int | int32 | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
