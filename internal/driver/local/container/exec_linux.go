@@ -35,7 +35,7 @@ func Exec(ctx context.Context, group cgroup.Group, command driver.Command) error
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, "/") // The path is found inside.
+	cmd := exec.CommandContext(ctx, "/unknown") // startInside finds the path.
 	cmd.Args, cmd.Dir, cmd.Env = command.Args, "/", boot.BaseEnv()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, command.Stdout, command.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
