@@ -77,7 +77,9 @@ func setUpClusterAPI(ctx context.Context, mgr ctrl.Manager) (*pace.Waker, error)
 		},
 		&machinedeployment.Reconciler{Client: counting, APIReader: live},
 		&machinehealthcheck.Reconciler{Client: cached, ClusterCache: remotes},
-		&kubeadmconfig.Reconciler{Client: cached, APIReader: live, SecretCachingClient: secrets, ClusterCache: remotes},
+		&kubeadmconfig.Reconciler{
+			Client: cached, APIReader: live, SecretCachingClient: secrets, ClusterCache: remotes, TokenTTL: kubeadmconfig.DefaultTokenTTL,
+		},
 	} {
 		errs = append(errs, reconciler.SetupWithManager(ctx, mgr, controller.Options{}))
 	}
