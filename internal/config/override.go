@@ -2,6 +2,7 @@ package config
 
 import (
 	"iter"
+	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -74,9 +75,7 @@ func emptyProvider(name v1alpha1.ProviderName) v1alpha1.Provider {
 
 // forgetIdentity keeps a copy of a running cluster's object from passing for that cluster.
 func forgetIdentity(c *v1alpha1.Cluster) {
-	for _, key := range []string{v1alpha1.IDAnnotation, v1alpha1.PinsAnnotation, v1alpha1.RendererAnnotation, v1alpha1.PausedAnnotation} {
-		delete(c.Annotations, key)
-	}
+	maps.DeleteFunc(c.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, v1alpha1.GroupName+"/") })
 }
 
 // rehearse keeps a cluster's shape, and leaves out all that could touch the real one.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	proxyv1 "k8s.io/kube-proxy/config/v1alpha1"
 	kubeletv1 "k8s.io/kubelet/config/v1beta1"
@@ -128,11 +129,26 @@ func applyOne(doc any, patch v1alpha1.KubeadmPatch) (*int32, error) {
 	for _, fault := range yamldoc.Unmarshal(encode(tree), patched) {
 		errs = append(errs, fault)
 	}
+	if before, ok := doc.(*bootstrapv1.ClusterConfiguration); ok {
+		keepNames(before, patched.(*bootstrapv1.ClusterConfiguration))
+	}
 	if err := errors.Join(append(errs, checkLimits(patched))...); err != nil {
 		return nil, err
 	}
 	reflect.ValueOf(doc).Elem().Set(reflect.ValueOf(patched).Elem())
 	return timeout, nil
+}
+
+// keepNames makes a patch's certSANs add to those there were. A merge patch
+// would replace them, and with them the name that Slipway reaches the API by.
+func keepNames(before, after *bootstrapv1.ClusterConfiguration) {
+	names := slices.Clone(before.APIServer.CertSANs)
+	for _, name := range after.APIServer.CertSANs {
+		if !slices.Contains(names, name) && len(names) <= MaxItems {
+			names = append(names, name)
+		}
+	}
+	after.APIServer.CertSANs = names
 }
 
 func controlPlaneTimeout(patches []v1alpha1.KubeadmPatch) (seconds *int32) {

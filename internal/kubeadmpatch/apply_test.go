@@ -42,6 +42,8 @@ func TestApply(t *testing.T) {
 			`{"apiServer":{"extraArgs":[{"name":"z","value":"$(x) {{y}}"},{"name":"b","value":"2"}]}}`},
 		"null removes an argument": {cluster, args, `apiServer: {extraArgs: {z: null}}`, `{"apiServer":{"extraArgs":[{"name":"b","value":"2"}]}}`},
 		"append to an empty list":  {cluster, `{}`, `[{op: add, path: /apiServer/certSANs/-, value: a.example}]`, `{"apiServer":{"certSANs":["a.example"]}}`},
+		"certificate names are only added": {cluster, `{"apiServer":{"certSANs":["localhost"]}}`, `apiServer: {certSANs: [a.example]}`,
+			`{"apiServer":{"certSANs":["localhost","a.example"]}}`},
 		"add to an empty map": {cluster, `{}`, `[{op: add, path: /scheduler/extraArgs/v, value: 4}]`,
 			`{"scheduler":{"extraArgs":[{"name":"v","value":"4"}]}}`},
 		"append to v1beta4 arguments": {joining, `{}`, `[{op: add, path: /nodeRegistration/kubeletExtraArgs/-, value: {name: v, value: "4"}}]`,

@@ -62,6 +62,7 @@ func OwnedFields(target v1alpha1.KubeadmPatchTarget) []Owned {
 	case v1alpha1.PatchKubeletConfiguration:
 		return []Owned{
 			{"providerID", "it ties a Node to its machine"},
+			{"cgroupDriver", "it must match the node's containerd"},
 			{"clusterDomain", "use spec.network.dnsDomain"},
 		}
 	default:

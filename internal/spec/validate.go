@@ -129,6 +129,7 @@ func (c *clusterChecker) containerdPatches(path *field.Path) {
 				line, _ = located.Position()
 			}
 			c.invalid(path.Index(i), field.OmitValueType{}, "must be TOML; line %d of the text: %v", line, err)
+			continue
 		}
 		for _, name := range sortedKeys(config.Plugins) {
 			registry := config.Plugins[name].Registry

@@ -22,7 +22,7 @@ type converter struct {
 	// machineKind is the kind of the provider's machine configs, and convertMachine converts one.
 	machineKind    string
 	convertMachine func(native string, config *object) v1alpha1.Machine
-	// broken says that the provider is unknown, so that nothing about machines can be judged.
+	// broken says that there is no datacenter config, so that what depends on it cannot be judged.
 	broken bool
 	// domainsOf holds the failure domains that name each worker group.
 	domainsOf map[string][]string
@@ -88,9 +88,9 @@ func (c *converter) provider() {
 	case kindNutanixDatacenter:
 		c.nutanix(datacenter)
 	default:
-		c.Spec.Provider.Docker, c.broken = &v1alpha1.DockerProvider{}, r.Kind != kindDocker
+		c.Spec.Provider.Docker = &v1alpha1.DockerProvider{}
 	}
-	if datacenter == nil {
+	if c.broken = datacenter == nil; c.broken {
 		at.Silence()
 	}
 }

@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/config/source"
 	"slipway.dev/slipway/internal/config/yamldoc"
+	"slipway.dev/slipway/internal/kubeadmpatch"
 	"slipway.dev/slipway/internal/spec"
 )
 
@@ -79,7 +81,9 @@ func (c *converter) workers() {
 		if pace := in.Rollout.pace(at); pace != nil {
 			out.Rollout.MaxSurge, out.Rollout.MaxUnavailable = new(intstr.FromInt32(pace.MaxSurge)), new(intstr.FromInt32(pace.MaxUnavailable))
 		}
-		out.FailureDomains = in.FailureDomains
+		if out.FailureDomains = in.FailureDomains; c.broken {
+			at.Child("failureDomains").Silence()
+		}
 		for _, domain := range c.domainsOf[out.Name] {
 			if !slices.Contains(out.FailureDomains, domain) {
 				out.FailureDomains = append(out.FailureDomains, domain)
@@ -115,7 +119,9 @@ func (c *converter) group(native string, at source.Place, in nodeGroup, out *v1a
 	c.Copied(native+".rollout", at.Child("upgradeRolloutStrategy.rollingUpdate"))
 	c.From(native+".kubelet", at.Child("kubeletConfiguration"))
 	out.Machine = c.machine(native+".machine", at, in.MachineGroupRef)
-	out.Labels, out.Kubelet.Config = in.Labels, in.KubeletConfiguration
+	if out.Labels = in.Labels; in.KubeletConfiguration != nil {
+		out.Kubelet.Config = kubeletConfig(at.Child("kubeletConfiguration"))
+	}
 	for i, taint := range in.Taints {
 		c.AddTaint(native, out, at.Child("taints").Index(i), taint)
 	}
@@ -144,6 +150,17 @@ func (c *converter) group(native string, at source.Place, in nodeGroup, out *v1a
 		}
 		c.From(native+".healthCheck."+ours, origin)
 	}
+}
+
+// kubeletConfig leaves out what Slipway sets itself. providerID stays, to be
+// refused, because EKS Anywhere refuses it too.
+func kubeletConfig(at source.Place) opaque {
+	for _, owned := range kubeadmpatch.OwnedFields(v1alpha1.PatchKubeletConfiguration) {
+		if owned.Path != "providerID" && yamldoc.Take(at.Node(), owned.Path) != nil {
+			at.Child(owned.Path).Unsupportedf("Slipway sets this; %s", owned.Instead)
+		}
+	}
+	return &runtime.RawExtension{Raw: yamldoc.JSON(at.Node())}
 }
 
 // pace returns the settings of a group's rolling update, or nil.

@@ -144,7 +144,9 @@ func (c *converter) expose() {
 			return
 		}
 		setType(t)
-		out.Port = p.ServerPort
+		if out.Port = max(p.ServerPort, 0); p.ServerPort < 0 {
+			at.Child("serverPort").UnsupportedUnless(c.rehearsal, "a Service that is exposed always carries the API's port")
+		}
 		c.From(providerPath+".expose.port", at.Child("serverPort"))
 		if p.EtcdPort > 0 {
 			at.Child("etcdPort").UnsupportedUnless(c.rehearsal, "Slipway never exposes etcd")

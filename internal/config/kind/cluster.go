@@ -56,6 +56,7 @@ func (c *converter) name() {
 	c.Name = strings.ReplaceAll(name, ".", "-")
 	if !clusterName.MatchString(name) {
 		at.Errorf("Invalid value: %q: must be lower-case letters, digits, hyphens and dots", name)
+		c.Name = "kind" // Secrets are named after it.
 	} else if c.Name != name {
 		at.Notef("%q becomes %q, because a cluster's name has no dots", name, c.Name)
 	}
@@ -90,6 +91,8 @@ func (c *converter) network() {
 	if in.DisableDefaultCNI {
 		// Your own pod network was chosen to work with kind's default.
 		out.CNI, out.KubeProxy = v1alpha1.CNINone, v1alpha1.KubeProxyIPTables
+	} else {
+		at.Notef("Slipway's own pod network takes the place of kindnetd, with kube-proxy in nftables mode unless kubeProxyMode is set")
 	}
 	c.proxyMode(at.Child("kubeProxyMode"), string(in.KubeProxyMode))
 	switch search := at.Child("dnsSearch"); {

@@ -147,7 +147,7 @@ func (p Place) Require(isSet bool, what string) bool {
 // OneOf reports a value that is neither empty nor allowed.
 func OneOf[T ~string](p Place, value T, allowed ...string) {
 	if value != "" && !slices.Contains(allowed, string(value)) {
-		p.Errorf("Unsupported value: %q: must be one of %s%s", value, strings.Join(allowed, ", "), Suggest(string(value), allowed))
+		p.Errorf("Unsupported value: %q: must be %s%s", value, strings.Join(allowed, " or "), Suggest(string(value), allowed))
 	}
 }
 

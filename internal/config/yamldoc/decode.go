@@ -87,7 +87,10 @@ func (d *Decoder) decode(node *yaml.Node, out reflect.Value, path string) {
 			d.Written[Index(path, i)] = Written{child.Line, child}
 			d.decode(child, out.Index(i), Index(path, i))
 		}
-	case node.Kind != yaml.ScalarNode || !setScalar(node, out):
+	case node.Kind == yaml.ScalarNode && setScalar(node, out):
+	case out.CanInt() && node.ShortTag() == "!!int":
+		d.mismatch(node, path, "a smaller whole number")
+	default:
 		d.mismatch(node, path, describe(out.Type()))
 	}
 }
@@ -221,6 +224,6 @@ func describe(t reflect.Type) string {
 	case reflect.Float32, reflect.Float64:
 		return "a number"
 	default:
-		return fmt.Sprintf("a whole number (%d-bit)", t.Bits())
+		return "a whole number"
 	}
 }

@@ -60,7 +60,7 @@ func (p *Parser) Parse(data []byte) ([]*yaml.Node, []Fault) {
 		p.exceed(0, "the input is larger than the limit of %d MiB", MaxBytes>>20)
 	}
 	var documents []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); !p.exhausted; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(asYAML(data))); !p.exhausted; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
