@@ -1,0 +1,116 @@
+//go:build linux
+
+package e2e
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+)
+
+const appImageName = "example.test/app:1"
+
+var appBinary = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "app")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "app"), "./testdata/app")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err := build.Run(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(dir, "app"))
+})
+
+// appImage returns an image of testdata/app, at /app, that serves on port 8080.
+func appImage(t *testing.T) v1.Image {
+	t.Helper()
+	binary, err := appBinary()
+	check(t, err)
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	check(t, w.WriteHeader(&tar.Header{Name: "app", Mode: 0o755, Size: int64(len(binary))}))
+	_, err = w.Write(binary)
+	check(t, errors.Join(err, w.Close()))
+	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil })
+	check(t, err)
+	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
+		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
+		Config: v1.Config{Entrypoint: []string{"/app", "serve"}, User: "65534"},
+	})
+	check(t, err)
+	image, err = mutate.AppendLayers(image, layer)
+	check(t, err)
+	return image
+}
+
+// loadApp puts the app's image on the cluster's nodes, from an archive such as `docker save` writes.
+func (l *lab) loadApp(cluster string) {
+	l.t.Helper()
+	tag, err := name.NewTag(appImageName)
+	check(l.t, err)
+	archive := filepath.Join(l.dir, "app.tar")
+	check(l.t, tarball.WriteToFile(archive, tag, appImage(l.t)))
+	l.must("load", "image", archive, "--cluster", cluster)
+}
+
+// applyManifest applies YAML in which APP stands for the app's image.
+func (l *lab) applyManifest(cluster, manifest string, args ...any) {
+	l.t.Helper()
+	l.kubectl(cluster, "apply", "-f", l.file("manifest.yaml", strings.ReplaceAll(fmt.Sprintf(manifest, args...), "APP", appImageName)))
+}
+
+// runPod runs the app as a pod, with more lines of its spec if given, and waits until it is Ready.
+func (l *lab) runPod(cluster, pod, moreSpec string) {
+	l.t.Helper()
+	l.applyManifest(cluster, `
+apiVersion: v1
+kind: Pod
+metadata: {name: %s, labels: {app: %[1]s}}
+spec:
+  terminationGracePeriodSeconds: 1
+  containers: [{name: app, image: APP}]
+  %s`, pod, moreSpec)
+	l.awaitPod(cluster, pod)
+}
+
+func (l *lab) awaitPod(cluster, pod string) {
+	l.t.Helper()
+	l.kubectl(cluster, "wait", "--for=condition=Ready", "pod/"+pod, "--timeout="+patience.String())
+}
+
+// runKeeper runs the app as the pod "keeper", with the claim "data" at /data.
+func (l *lab) runKeeper(cluster string) {
+	l.t.Helper()
+	l.applyManifest(cluster, `
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: keeper, labels: {app: keeper}}
+spec:
+  terminationGracePeriodSeconds: 1
+  containers: [{name: app, image: APP, volumeMounts: [{name: data, mountPath: /data}]}]
+  volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]`)
+	l.awaitPod(cluster, "keeper")
+}
