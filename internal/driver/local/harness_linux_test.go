@@ -25,9 +25,18 @@ import (
 	"slipway.dev/slipway/internal/testkit/kit"
 )
 
-const patience = 2 * time.Minute
+const patience = 90 * time.Second
 
 func TestMain(m *testing.M) {
+	// This binary also plays callers that get killed or are not root, and a program inside machines.
+	roles := map[string]func([]string) error{"victim": victim, "check": check, "serve": serve, "dial": dial}
+	if play, ok := roles[os.Args[min(1, len(os.Args)-1)]]; ok {
+		if err := play(os.Args[2:]); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		return
+	}
 	os.Exit(testkit.RunIsolated(m, func() error {
 		if _, err := kit.BuildSlipway(); err != nil {
 			return err

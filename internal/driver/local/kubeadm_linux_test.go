@@ -86,7 +86,8 @@ skipPhases: [preflight]
 	r.expect("cp", kubectl+`get nodes -o jsonpath='{.items[*].status.conditions[?(@.type=="Ready")].status}'`, "True True")
 	lap("nodes ready")
 
-	node := strings.Fields(r.sh("cp", kubectl+`get node worker -o jsonpath='{.metadata.labels.tier} {.status.addresses[0].address} {.status.allocatable["cpu","memory","ephemeral-storage"]}'`))
+	node := strings.Fields(r.sh("cp", kubectl+`get node worker -o jsonpath='{.metadata.labels.tier} {.status.addresses[0].address} '`+
+		`'{.status.allocatable.cpu} {.status.allocatable.memory} {.status.allocatable.ephemeral-storage}'`))
 	if node[0] != "web" || node[1] != address.String() {
 		t.Errorf("the worker's label and address are %q, want web and %s", node[:2], address)
 	}
