@@ -1,0 +1,100 @@
+package etcdclient
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+// clockSkew is how far behind a machine's clock may be.
+const clockSkew = time.Hour
+
+// Authority is etcd's CA, as PEM.
+type Authority struct {
+	Cert, Key []byte
+}
+
+// NewAuthority makes a CA that lasts ten years.
+func NewAuthority() (Authority, error) {
+	key, keyPEM, err := newKey()
+	if err != nil {
+		return Authority{}, err
+	}
+	ca, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "etcd-ca", NotBefore: time.Now().Add(-clockSkew)}, key)
+	if err != nil {
+		return Authority{}, err
+	}
+	return Authority{Cert: encode(ca.Raw), Key: keyPEM}, nil
+}
+
+// Connect returns a client of the members at these IP addresses, with a certificate that lasts a day.
+func (a Authority) Connect(addresses ...string) (*clientv3.Client, error) {
+	credentials, err := a.Client("slipway", time.Now().AddDate(0, 0, 1))
+	if err != nil {
+		return nil, err
+	}
+	return New(credentials, addresses...)
+}
+
+// Client issues a certificate that can neither serve nor pass for a member.
+func (a Authority) Client(name string, expires time.Time) (Credentials, error) {
+	return a.issue(&x509.Certificate{
+		Subject:     pkix.Name{CommonName: name},
+		NotAfter:    expires,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+	})
+}
+
+// Member issues a member's certificate, for clients and for peers. It names
+// loopback, where an API server reaches the member through its proxy.
+func (a Authority) Member(name string, expires time.Time) (Credentials, error) {
+	return a.issue(&x509.Certificate{
+		Subject:     pkix.Name{CommonName: name},
+		NotAfter:    expires,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+		DNSNames:    []string{name, ServerName},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	})
+}
+
+func (a Authority) issue(template *x509.Certificate) (Credentials, error) {
+	ca, err := tls.X509KeyPair(a.Cert, a.Key)
+	if err != nil {
+		return Credentials{}, fmt.Errorf("read etcd's CA: %w", err)
+	}
+	key, keyPEM, err := newKey()
+	if err != nil {
+		return Credentials{}, err
+	}
+	template.NotBefore, template.KeyUsage = time.Now().Add(-clockSkew), x509.KeyUsageDigitalSignature
+	der, err := x509.CreateCertificate(rand.Reader, template, ca.Leaf, key.Public(), ca.PrivateKey)
+	if err != nil {
+		return Credentials{}, fmt.Errorf("sign the certificate of %s: %w", template.Subject.CommonName, err)
+	}
+	return Credentials{CA: a.Cert, Cert: encode(der), Key: keyPEM}, nil
+}
+
+func newKey() (crypto.Signer, []byte, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
+	return key, keyPEM, err
+}
+
+func encode(der []byte) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der})
+}
