@@ -112,6 +112,7 @@ func TestRefusals(t *testing.T) {
 		{cluster, "apiServer: {extraArgs: {a: " + strings.Repeat("x", 1025) + "}}", "at most 1024"},
 		{cluster, "[{op: remove, path: /apiServer/extraArgs/0}]", "/apiServer/extraArgs/NAME"},
 		{cluster, "[{op: add, path: /apiServer/extraVolumes/999999999/name, value: x}]", "out of range"},
+		{cluster, "[" + strings.Repeat("{op: remove, path: /a},", 101) + "]", "limit of 100 operations"},
 		{cluster, "[{op: append, path: /a}]", "must be add, remove"},
 		{cluster, "kind: JoinConfiguration", "the patch's target is ClusterConfiguration"},
 		{cluster, "a: 1\na: 2", "line 2 of the text"},

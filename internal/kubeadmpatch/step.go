@@ -59,6 +59,9 @@ func parseOperations(node *yaml.Node) ([]step, error) {
 	if node.Kind != yaml.SequenceNode {
 		return nil, errors.New("a JSON patch must be a list of operations, each with op and path")
 	}
+	if len(node.Content) > MaxItems {
+		return nil, fmt.Errorf("a JSON patch has more than the limit of %d operations", MaxItems)
+	}
 	var steps []step
 	for i, item := range node.Content {
 		s := step{Op: yamldoc.Text(item, "op"), Path: yamldoc.Text(item, "path"), From: yamldoc.Text(item, "from")}
@@ -134,9 +137,9 @@ func (s step) apply(tree object) (object, error) {
 }
 
 func (s step) operate(doc []byte) ([]byte, error) {
-	const mostItems = 1000 // The library pads a missing list up to the index.
+	// The library pads a missing list up to the index.
 	for _, key := range split(s.Path) {
-		if n, ok := index(key); ok && (n < 0 || n >= mostItems) {
+		if n, ok := index(key); ok && (n < 0 || n >= yamldoc.MaxItems) {
 			return nil, fmt.Errorf("the index %s is out of range", key)
 		}
 	}

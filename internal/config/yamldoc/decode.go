@@ -17,6 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
+// MaxItems is the limit on a list in a typed field.
+const MaxItems = 1000
+
 // Decoder fills Go values from nodes, by their json tags.
 type Decoder struct {
 	// FoldCase matches field names whatever their case, as encoding/json does.
@@ -81,6 +84,8 @@ func (d *Decoder) decode(node *yaml.Node, out reflect.Value, path string) {
 			d.decode(child, item, at)
 			out.SetMapIndex(reflect.ValueOf(key.Value).Convert(out.Type().Key()), item)
 		}
+	case kind == reflect.Slice && len(node.Content) > MaxItems:
+		d.Faults = append(d.Faults, Fault{Line: d.Written[path].Line, Path: path, Message: fmt.Sprintf("has more than the limit of %d items", MaxItems)})
 	case kind == reflect.Slice && node.Kind == yaml.SequenceNode && out.Type() != reflect.TypeFor[[]byte]():
 		out.Set(reflect.MakeSlice(out.Type(), len(node.Content), len(node.Content)))
 		for i, child := range node.Content {

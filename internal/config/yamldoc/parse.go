@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -182,43 +180,4 @@ func (p *Parser) expandPairs(node *yaml.Node, path string, depth int, aliased bo
 		}
 	}
 	return pairs
-}
-
-var (
-	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	tabIndent   = regexp.MustCompile(`^[ -]*\t\s*[^\s#]`)
-)
-
-func syntaxFault(err error, data []byte) Fault {
-	fault := Fault{Line: 1, Message: err.Error()}
-	if parts := syntaxError.FindStringSubmatch(err.Error()); parts != nil {
-		line, _ := strconv.Atoi(parts[1]) // The parser leaves the first line out.
-		fault = Fault{Line: max(line, 1), Message: parts[2]}
-	}
-	switch {
-	case strings.HasPrefix(fault.Message, "exceeded max depth"):
-		fault.Message = fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth)
-		return fault
-	case strings.HasPrefix(fault.Message, "unknown anchor"):
-		// The parser would quote the word, and it may be a password.
-		return Fault{Message: "not valid YAML: an alias has no anchor; put a value that starts with * in quotes"}
-	case strings.Contains(fault.Message, "UTF-"), strings.Contains(fault.Message, "control characters"):
-		return Fault{Message: "not valid YAML: " + fault.Message + "; save the file as UTF-8"}
-	case strings.Contains(fault.Message, "did not find expected"), strings.Contains(fault.Message, "not allowed in this context"):
-		fault.Message += "; check the indentation and quotes from this line on"
-	}
-	fault.Message = "not valid YAML: " + fault.Message
-
-	// For a tab, the parser names the line on which the value before it began.
-	lines := bytes.Split(data, []byte("\n"))
-	last := fault.Line
-	if strings.Contains(fault.Message, "tab character") {
-		last = len(lines)
-	}
-	for i := fault.Line; i <= min(last, len(lines)); i++ {
-		if tabIndent.Match(lines[i-1]) {
-			return Fault{Line: i, Message: "not valid YAML: this line is indented with a tab; use spaces"}
-		}
-	}
-	return fault
 }
