@@ -75,6 +75,7 @@ func TestRefusals(t *testing.T) {
 		"an overridden one": {header + "spec: {workers: [{kubernetesVersion: 1.21}]}", config.Options{KubernetesVersion: "1.34"}, source.Note, "own version, 1.21"},
 		"the nearest patch": {header + "spec: {kubernetesVersion: 1.35.1}", config.Options{Versions: kubeversion.Set{{Minor: 35, Patch: 2}}}, source.Note, "1.35.2, will be used"},
 		"skew":              {header + "spec: {kubernetesVersion: 1.33, workers: [{kubernetesVersion: 1.34}]}", config.Options{}, source.Blocker, "newer than"},
+		"no refusal":        {header + "---\napiVersion: v1\nkind: Namespace", config.Options{}, source.Note, "skipped"},
 		"a bare provider":   {header + "spec:\n  provider:\n    docker:\n", config.Options{}, source.Unavailable, "the docker provider"},
 		"an endpoint in the pod range": {header + "spec: {controlPlane: {endpoint: 10.244.0.9}}", config.Options{}, source.Blocker,
 			`"10.244.0.9": lies inside the pod range 10.244.0.0/16`},
@@ -83,6 +84,10 @@ func TestRefusals(t *testing.T) {
 		if w := result.Warnings; len(w) != 1 || w[0].Class != tc.class || !strings.Contains(w[0].Message, tc.want) || (result.Refusals(true) == nil) != (tc.class == source.Note) {
 			t.Errorf("%s: got %+v", name, []config.Diagnostic(w))
 		}
+	}
+	badCA := load(t, strings.Replace(docker, "{endpoint: ", "{caCertContent: abc, endpoint: ", 1), config.Options{Provider: "local"}).Refusals(true)
+	if len(badCA) != 1 || badCA[0].Path != "spec.registryMirrorConfiguration.caCertContent" {
+		t.Errorf("a CA that is no certificate: got %v", badCA)
 	}
 	if _, err := configtest.Load(docker, config.Options{Name: "one"}); err == nil || !strings.Contains(err.Error(), "holds 2 clusters") {
 		t.Errorf("one name for two clusters: got %v", err)

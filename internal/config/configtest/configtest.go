@@ -201,7 +201,7 @@ func outcome(t *testing.T, documents []*yaml.Node) (string, config.Diagnostics) 
 	}
 	result, err := Load(text.String(), config.Options{})
 	if err != nil {
-		return err.Error(), nil
+		return err.Error(), nil //nolint:nilerr // A refusal is an outcome too.
 	}
 	return Print(t, result) + result.Warnings.Error(), result.Warnings
 }

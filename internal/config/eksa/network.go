@@ -2,6 +2,7 @@ package eksa
 
 import (
 	"cmp"
+	"crypto/x509"
 	"net"
 	"net/netip"
 	"net/url"
@@ -139,6 +140,11 @@ func (c *converter) registryMirror() {
 	host, prefix, _ := strings.Cut(in.Endpoint, "/")
 	host = strings.TrimSuffix(net.JoinHostPort(host, port), ":443")
 	base := v1alpha1.RegistryMirror{CABundle: c.mirrorCA(at.Child("caCertContent"), in.CACertContent), InsecureSkipVerify: in.InsecureSkipVerify}
+	// EKS Anywhere does not look inside it, so the file is valid.
+	if base.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(base.CABundle)) {
+		at.Child("caCertContent").Report(source.Blocker, "holds no PEM certificate, and is left out; put the registry's CA there")
+		base.CABundle = ""
+	}
 	if in.Authenticate {
 		base.CredentialsRef = &v1alpha1.SecretReference{Name: "registry-credentials"}
 	}
