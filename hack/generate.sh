@@ -19,3 +19,5 @@ controller_gen crd:maxDescLen=0 output:crd:dir="$scratch" \
 	paths="{$capi/core/v1beta2,$capi/bootstrap/kubeadm/v1beta2,$capi/controlplane/kubeadm/v1beta2}"
 cp "$scratch"/*_{clusters,machines,machinesets,machinedeployments,machinehealthchecks,machinedrainrules}.yaml \
 	"$scratch"/*_{kubeadmconfigs,kubeadmconfigtemplates,kubeadmcontrolplanes}.yaml "$crds"
+
+go run ./hack/gendocs

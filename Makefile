@@ -1,0 +1,32 @@
+# The binary also runs inside nodes, so it is static.
+export CGO_ENABLED := 0
+
+# Packages are tested one at a time: those with real nodes need the whole machine.
+GO_TEST := go test -p 1 -count=1
+
+.PHONY: build demo test test-full bench lint generate deps
+
+build: ## Build bin/slipway.
+	go build -o bin/slipway ./cmd/slipway
+
+demo: deps build ## Create the cluster "demo": one control plane and two workers. Needs root.
+	bin/slipway create cluster demo --workers 2
+
+test: deps ## Run the tests, with one real end-to-end test for each feature. Needs root.
+	$(GO_TEST) -timeout 60m ./...
+
+test-full: deps ## Also run the long matrices. RUN=REGEXP picks tests.
+	SLIPWAY_TEST_FULL=1 $(GO_TEST) -timeout 4h -v -run '$(value RUN)' ./...
+
+bench: deps ## Time creating clusters from a warm bundle. Needs root.
+	$(GO_TEST) -timeout 60m -run '^$$' -bench . -benchtime 5x ./test/e2e
+
+lint: ## Run go vet and golangci-lint.
+	go vet ./...
+	golangci-lint run ./...
+
+generate: ## Rewrite the deep-copy code, CRDs, JSON Schema and field reference.
+	hack/generate.sh
+
+deps: ## Install what building a bundle needs, where there is apt.
+	@hack/install-deps.sh

@@ -1,0 +1,203 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/plan"
+	"slipway.dev/slipway/internal/testkit"
+)
+
+// applyAsPlanned applies a file, and checks that the machines changed as its plan said and no plan is left.
+func (l *lab) applyAsPlanned(cluster, file string) *plan.Plan {
+	l.t.Helper()
+	before, p := l.machines(cluster), l.plan(file)
+	l.must("apply", "-f", file, "--yes")
+	after := l.machines(cluster)
+
+	gone := before.Where(func(m inventory.Machine) bool { return !slices.Contains(after.Names(), m.Name) })
+	equal(l.t, "the machines that went", slices.Sorted(slices.Values(gone.Names())), slices.Sorted(slices.Values(p.Machines(plan.Replace, plan.Delete))))
+	equal(l.t, "the number of machines", len(after), len(before)+p.Count(plan.Create)-p.Count(plan.Delete))
+	l.must("plan", "-f", file, "--detailed-exitcode")
+	return p
+}
+
+// awaitReplacement returns once a machine is gone, and the cluster is Ready without it.
+func (l *lab) awaitReplacement(cluster, machine string) {
+	l.t.Helper()
+	testkit.Eventually(l.t, 2*patience, func() error {
+		if machines := l.machines(cluster); slices.Contains(machines.Names(), machine) || l.cluster(cluster).Status.Phase != v1alpha1.ClusterReady {
+			return fmt.Errorf("%s has not been replaced: %+v", machine, machines)
+		}
+		return nil
+	})
+}
+
+// TestLocalWorkers changes one cluster's workers, with `slipway serve` running for most of it.
+func TestLocalWorkers(t *testing.T) {
+	const name = "day2"
+	l := newLab(t)
+	workers := func(fields string) string {
+		return l.spec(name, "\n  workers:\n  - {name: pool, healthCheck: {unhealthyTimeout: 5s}, %s}", fields)
+	}
+	const resized = "machine: {cpus: 1, memory: 1536Mi, disk: 5Gi}"
+	l.must("apply", "-f", workers("count: 1"))
+	controlPlane := l.machines(name).InGroup(v1alpha1.ControlPlaneGroup).Names()
+	pool := func(l *lab) inventory.Machines { return l.machines(name).InGroup("pool") }
+	first := pool(l)[0]
+
+	l.step("1 to 3 to 1 keeps the template and leaves no Node", func(t *testing.T, l *lab) {
+		l.must("scale", "cluster", name, "--workers", "3")
+		l.readyNodes(name, 4)
+		for _, machine := range pool(l) {
+			equal(t, "the template of "+machine.Name, machine.Template, first.Template)
+		}
+		l.fails(2, []string{"scale", "cluster", name, "--workers", "1"}, "delete 2 machines", "--yes")
+		l.applyAsPlanned(name, workers("count: 1"))
+		l.readyNodes(name, 2)
+		equal(t, "the workers", pool(l).Names(), []string{first.Name})
+	})
+
+	serve := l.start("serve")
+	serve.awaitOutput(name + ": served")
+
+	l.step("labels and taints change in place", func(t *testing.T, l *lab) {
+		p := l.applyAsPlanned(name, workers("count: 1, labels: {tier: web}, taints: [{key: slow, effect: PreferNoSchedule}]"))
+		equal(t, "the plan", p.Changes, []plan.Change{
+			{Action: plan.Update, Group: "pool", Machine: first.Name, Reasons: []string{"spec.workers[0].labels", "spec.workers[0].taints"}},
+		})
+		node := l.readyNodes(name, 2)[first.Name]
+		equal(t, "the label", node.Labels["tier"], "web")
+		equal(t, "the taint", hasTaint(node, "slow", corev1.TaintEffectPreferNoSchedule), true)
+
+		l.applyAsPlanned(name, workers("count: 1"))
+		node = l.readyNodes(name, 2)[first.Name]
+		equal(t, "the label", node.Labels["tier"], "")
+		equal(t, "the taint", hasTaint(node, "slow", corev1.TaintEffectPreferNoSchedule), false)
+	})
+
+	l.step("what cannot change is refused, by the command line and by admission", func(_ *testing.T, l *lab) {
+		l.fails(2, []string{"apply", "-f", l.spec(name, "\n  network: {pods: 10.99.0.0/16}"), "--yes"}, "spec.network.pods")
+		l.fails(2, []string{"apply", "-f", l.spec(name, "\n  kubernetesVersion: 1.33"), "--yes"}, "downgrade")
+		plane := l.file("plane.kubeconfig", l.must("get", "kubeconfig", name, "--management").stdout)
+		l.fails(1, kubectlArgs(name, "--kubeconfig", plane, "patch", "swc", name, "--type=merge", "-p", `{"spec":{"network":{"pods":"10.99.0.0/16"}}}`),
+			"spec.network.pods")
+	})
+
+	l.step("one edit of size and count, held up by a disruption budget", func(t *testing.T, l *lab) {
+		l.loadApp(name)
+		l.runKeeper(name)
+		l.kubectl(name, "create", "poddisruptionbudget", "keep", "--selector=app=keeper", "--min-available=1")
+		l.kubectlUntil(name, "1", "get", "pdb", "keep", "-o", "jsonpath={.status.currentHealthy}")
+
+		file := workers("count: 2, " + resized)
+		p := l.plan(file)
+		equal(t, "the plan", p.Changes, []plan.Change{
+			{Action: plan.Replace, Group: "pool", Machine: first.Name, Reasons: []string{
+				"spec.workers[0].machine.cpus", "spec.workers[0].machine.disk", "spec.workers[0].machine.memory",
+			}},
+			{Action: plan.Create, Group: "pool", Reasons: []string{"spec.workers[0].count"}},
+		})
+		equal(t, "the budgets", p.BlockingBudgets, []plan.BlockingBudget{{Budget: "default/keep", Pod: "default/keeper", Machine: first.Name}})
+		l.fails(3, []string{"plan", "-f", file, "--detailed-exitcode"}, "LOST", "claim default/data")
+		l.fails(1, []string{"apply", "-f", file, "--no-replace", "--yes"}, "--no-replace forbids")
+		l.fails(1, []string{"apply", "-f", file, "--yes", "--timeout=3s"}, "--timeout", "Nothing is lost")
+
+		apply := l.start("apply", "-f", file, "--yes")
+		apply.awaitOutput("No progress for")
+		_, explanation, _ := strings.Cut(apply.stderr.String(), "No progress for")
+		contains(t, explanation, "default/keeper", "disruption budget keep")
+		l.kubectl(name, "delete", "pdb", "keep")
+		if r := apply.wait(); r.code != 0 {
+			t.Fatal(r)
+		}
+
+		nodes := l.readyNodes(name, 3)
+		for _, machine := range pool(l) {
+			size := nodes[machine.Name].Status.Allocatable
+			equal(t, "the size of "+machine.Name, []string{size.Cpu().String(), size.Memory().String()}, []string{"1", "1536Mi"})
+			equal(t, "its disk in MiB", size.StorageEphemeral().Value()>>20, 5<<10)
+			equal(t, "it has the old template", machine.Template == first.Template, false)
+		}
+		equal(t, "the control plane", l.machines(name).InGroup(v1alpha1.ControlPlaneGroup).Names(), controlPlane)
+	})
+
+	l.step("a bad template leaves the old machines serving", func(t *testing.T, l *lab) {
+		good := pool(l).Names()
+		t.Log(l.fails(1, []string{"apply", "--yes", "-f", workers(`count: 2, kubelet: {extraArgs: {no-such-flag: "1"}}, ` + resized)}, "no-such-flag"))
+		equal(t, "the Ready workers", pool(l).InPhase(inventory.Ready).Names(), good)
+		l.applyAsPlanned(name, workers("count: 2, "+resized))
+		equal(t, "the workers", pool(l).Names(), good)
+		l.readyNodes(name, 3)
+	})
+
+	l.step("a killed worker is replaced", func(_ *testing.T, l *lab) {
+		victim := pool(l)[0].Name
+		l.kill(name, victim)
+		l.awaitReplacement(name, victim)
+		l.readyNodes(name, 3)
+	})
+
+	l.step("delete takes the cluster from serve", func(_ *testing.T, l *lab) { l.deleteWithoutTrace(name) })
+}
+
+func TestLocalWorkerGroups(t *testing.T) {
+	testkit.OnlyFull(t)
+	const name = "groups"
+	l := newLab(t)
+	l.must("apply", "-f", l.spec(name, "\n  workers: [{name: blue}]"))
+
+	l.applyAsPlanned(name, l.spec(name, "\n  workers: [{name: green, kubernetesVersion: 1.33}]"))
+	green := l.machines(name).InGroup("green")[0].Name
+	equal(t, "its version", l.readyNodes(name, 2)[green].Status.NodeInfo.KubeletVersion, "v1.33.4")
+
+	// With no workers left, the control plane takes the pods.
+	l.applyAsPlanned(name, l.spec(name, "\n  workers: [{name: green, kubernetesVersion: 1.33, count: 0}]"))
+	l.readyNodes(name, 1)
+	l.loadApp(name)
+	l.runPod(name, "work", "")
+}
+
+func TestLocalControlPlanes(t *testing.T) {
+	const name = "quorum"
+	l := newLab(t)
+	controlPlanes := func(count int) string {
+		return l.spec(name, "\n  controlPlane: {count: %d, healthCheck: {unhealthyTimeout: 5s}}", count)
+	}
+	resize := func(count int) func(*testing.T, *lab) {
+		return func(t *testing.T, l *lab) {
+			l.applyAsPlanned(name, controlPlanes(count))
+			l.readyNodes(name, count)
+			equal(t, "the data", l.kubectl(name, "get", "configmap", "note", "-o", "jsonpath={.data.text}"), "kept")
+		}
+	}
+	l.must("create", "cluster", "-f", controlPlanes(1))
+	l.kubectl(name, "create", "configmap", "note", "--from-literal=text=kept")
+
+	l.step("1 to 3", resize(3))
+	l.step("a killed one is replaced", func(_ *testing.T, l *lab) {
+		l.start("serve").awaitOutput(name + ": served")
+		victim := l.machines(name)[0].Name
+		l.kill(name, victim)
+		l.awaitReplacement(name, victim)
+		l.readyNodes(name, 3)
+	})
+	if testkit.Full() {
+		l.step("one that never starts its kubelet leaves no etcd member", func(t *testing.T, l *lab) {
+			bad := l.spec(name, "\n  controlPlane: {count: 3, kubelet: {extraArgs: {no-such-flag: \"1\"}}}")
+			l.fails(1, []string{"apply", "--yes", "-f", bad}, "no-such-flag")
+			resize(3)(t, l)
+		})
+		l.step("3 to 5", resize(5))
+		l.step("5 to 3", resize(3))
+	}
+	l.step("3 to 1", resize(1))
+}
