@@ -78,7 +78,7 @@ func (n Network) chains(table *nftables.Table) []chain {
 		accept   = rule{&expr.Verdict{Kind: expr.VerdictAccept}}
 		drop     = rule{&expr.Verdict{Kind: expr.VerdictDrop}}
 		reject   = rule{&expr.Reject{Type: unix.NFT_REJECT_ICMP_UNREACH, Code: 3}} // port unreachable
-		when     = func(parts ...rule) rule { return slices.Concat(parts...) }
+		when     = slices.Concat[rule]
 		filter   = nftables.ChainTypeFilter
 		priority = nftables.ChainPriorityFilter
 	)
