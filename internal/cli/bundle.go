@@ -134,7 +134,7 @@ func (a *app) bundleExportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "export FILE",
 		Short:   "Write a version's bundle to a file, for a site with no network",
-		Example: "  slipway bundle export slipway-1.34.bundle --kubernetes-version 1.34",
+		Example: "  slipway bundle export bundle.tar --kubernetes-version 1.34",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.run(func(ctx context.Context, runner *workflow.Runner, args []string) error {
 			if (len(args) == 1) == (path != "") {

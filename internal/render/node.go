@@ -66,15 +66,18 @@ func addKubeletPatches(out files, cluster *v1alpha1.Cluster, group v1alpha1.Node
 		own.EvictionHard = map[string]string{"nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%"}
 	}
 	out.addJSON(path(0, v1alpha1.PatchMerge), own)
+	wanted := patchesFor(cluster, group)
 	if config := group.Kubelet.Config; config != nil {
-		out[path(1, v1alpha1.PatchMerge)] = canonicalJSON(config.Raw)
+		wanted = slices.Insert(wanted, 0, v1alpha1.KubeadmPatch{
+			Target: v1alpha1.PatchKubeletConfiguration, Type: v1alpha1.PatchMerge, Patch: string(config.Raw),
+		})
 	}
-	patches, err := kubeadmpatch.Kubelet(patchesFor(cluster, group))
+	patches, err := kubeadmpatch.Kubelet(wanted)
 	if err != nil {
 		return err
 	}
 	for i, patch := range patches {
-		out[path(2+i, patch.Type)] = canonicalJSON(patch.JSON)
+		out[path(1+i, patch.Type)] = canonicalJSON(patch.JSON)
 	}
 	return nil
 }
