@@ -20,6 +20,12 @@ const (
 	// RequestAnnotation, set to a new value, asks for a fresh look at the
 	// cluster. The value appears in status.handledRequest once that is done.
 	RequestAnnotation = "slipway.dev/request"
+	// RestoringAnnotation, with any value, makes a new machine that would run
+	// etcd wait for a snapshot. A restore removes it once the first one has it.
+	RestoringAnnotation = "slipway.dev/restoring"
+	// PortsAnnotation holds, as JSON, the ports that were picked for the cluster
+	// before it was restored. It is needed until the network has been made.
+	PortsAnnotation = "slipway.dev/ports"
 )
 
 // The values of PowerAnnotation.
@@ -44,3 +50,11 @@ const (
 	ControlPlaneGroup = "control-plane"
 	EtcdGroup         = "etcd"
 )
+
+// EtcdHolders returns the name of the group whose machines run etcd.
+func (s *ClusterSpec) EtcdHolders() string {
+	if s.Etcd != nil {
+		return EtcdGroup
+	}
+	return ControlPlaneGroup
+}

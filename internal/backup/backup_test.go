@@ -227,3 +227,21 @@ func TestNeverOverwrites(t *testing.T) {
 	}
 	requireSample(t, must(Open(path, nil)))
 }
+
+func TestPrune(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{".a-9.backup.1.partial", "a-1.backup", "a-2.backup", "a-3.backup", "a-4.backup", "a-5.backup", "notes"} {
+		must(os.Create(filepath.Join(dir, name))).Close()
+	}
+	// The latest stays even if the clock has gone back.
+	if err := Prune(filepath.Join(dir, "a-2.backup"), 3); err != nil {
+		t.Fatal(err)
+	}
+	var left []string
+	for _, entry := range must(os.ReadDir(dir)) {
+		left = append(left, entry.Name())
+	}
+	if want := []string{"a-2.backup", "a-4.backup", "a-5.backup", "notes"}; !slices.Equal(left, want) {
+		t.Fatalf("got %v, want %v", left, want)
+	}
+}

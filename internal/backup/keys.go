@@ -17,6 +17,9 @@ var (
 	ErrWrongKey  = errors.New("it is encrypted with another key or passphrase")
 )
 
+// Recipient is one who can read an encrypted backup.
+type Recipient = age.Recipient
+
 // Recipients returns whom to encrypt a backup to: the holders of age public keys, or else of a passphrase.
 func Recipients(publicKeys []string, passphrase string) ([]age.Recipient, error) {
 	if passphrase != "" {

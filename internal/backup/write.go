@@ -17,6 +17,8 @@ import (
 	"filippo.io/age"
 )
 
+const draftSuffix = ".partial"
+
 // CheckFree says why a backup cannot be written at path, if it cannot.
 func CheckFree(path string) error {
 	if _, err := os.Lstat(path); err == nil {
@@ -34,7 +36,7 @@ func Write(path string, contents Contents, snapshot Snapshot, recipients []age.R
 	if err := CheckFree(path); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.partial")
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*"+draftSuffix)
 	if err != nil {
 		return err
 	}

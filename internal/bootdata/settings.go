@@ -12,6 +12,13 @@ const (
 	TrustedCADir = "/usr/local/share/ca-certificates"
 )
 
+// HoldPath is a file that, if the boot data writes it, keeps node init from starting
+// anything until it is removed. It holds the reason, which is the boot's message.
+const HoldPath = "/run/slipway/hold"
+
+// AwaitingSnapshot is the reason for which a restore holds a machine.
+const AwaitingSnapshot = "waiting for etcd's snapshot"
+
 // SlipwayPath is Slipway's own binary on a machine and in its image.
 const SlipwayPath = "/usr/local/bin/slipway"
 

@@ -101,6 +101,8 @@ func (a *app) rootCommand() *cobra.Command {
 		group("stop", "Power a cluster off", a.stopCommand()),
 		group("start", "Power a cluster on", a.startCommand()),
 		a.serveCommand(),
+		a.backupCommand(),
+		a.restoreCommand(),
 		group("delete", "Delete clusters", a.deleteCommand()),
 	)
 	section("Using a cluster",

@@ -71,6 +71,16 @@ func secretUses(s *v1alpha1.ClusterSpec) []secretUse {
 	return slices.DeleteFunc(uses, func(use secretUse) bool { return use.ref == nil })
 }
 
+// SecretNames returns the names of the Secrets that a spec refers to, each once.
+func SecretNames(s *v1alpha1.ClusterSpec) []string {
+	var names []string
+	for _, use := range secretUses(s) {
+		names = append(names, use.ref.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // FillSecrets returns the Secrets that a Cluster refers to, in its namespace.
 // They come from the files or, for a user name and password, from the
 // environment. The error names each that is missing; the others are returned with it.

@@ -52,7 +52,7 @@ func (w Workloads) affectedBy(machines []string) ([]BlockingBudget, []LostVolume
 
 	var volumes []LostVolume
 	for _, volume := range w.Volumes {
-		if machine := onlyNodeOf(&volume); slices.Contains(machines, machine) {
+		if machine := OnlyNodeOf(&volume); slices.Contains(machines, machine) {
 			lost := LostVolume{Volume: volume.Name, Machine: machine}
 			if claim := volume.Spec.ClaimRef; claim != nil {
 				lost.Claim = claim.Namespace + "/" + claim.Name
@@ -70,8 +70,8 @@ func isEvicted(pod *corev1.Pod) bool {
 	return !static && (owner == nil || owner.Kind != "DaemonSet") && pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil
 }
 
-// onlyNodeOf returns the one node that a volume is tied to, if there is one.
-func onlyNodeOf(volume *corev1.PersistentVolume) string {
+// OnlyNodeOf returns the one node that a volume is tied to, if there is one.
+func OnlyNodeOf(volume *corev1.PersistentVolume) string {
 	affinity := volume.Spec.NodeAffinity
 	if affinity == nil || affinity.Required == nil || len(affinity.Required.NodeSelectorTerms) != 1 {
 		return ""

@@ -7,6 +7,7 @@ import (
 	"slipway.dev/slipway/internal/node/boot"
 	"slipway.dev/slipway/internal/node/dns"
 	"slipway.dev/slipway/internal/node/etcd"
+	"slipway.dev/slipway/internal/node/seed"
 	"slipway.dev/slipway/internal/plane"
 )
 
@@ -18,6 +19,7 @@ func byName(name string) Main {
 		"manager":      plane.ManagerMain,
 		boot.Role:      boot.Main,
 		container.Role: container.Main,
+		seed.Role:      seed.Main,
 		gateway.Role:   gateway.Main,
 	}[name]
 }

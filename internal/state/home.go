@@ -6,6 +6,7 @@
 //	clusters/NAME/kubeconfig     the administrator's credentials
 //	clusters/NAME/plane/         the embedded management plane's data
 //	clusters/NAME/logs/          its logs
+//	clusters/NAME/backups/       backups from before its last upgrades
 //	locks/NAME                   held by the command that changes the cluster
 //	locks/NAME.plane             held by the process that runs its plane
 //	local/                       the local driver's machines
@@ -83,6 +84,9 @@ func (f Folder) PlaneDir() string { return filepath.Join(f.Dir(), "plane") }
 
 // LogDir returns the folder of the management plane's logs.
 func (f Folder) LogDir() string { return filepath.Join(f.Dir(), "logs") }
+
+// BackupDir returns the folder of the backups that are taken before upgrades.
+func (f Folder) BackupDir() string { return filepath.Join(f.Dir(), "backups") }
 
 // SaveKubeconfig stores the administrator's kubeconfig.
 func (f Folder) SaveKubeconfig(data []byte) error { return writeFile(f.KubeconfigPath(), data) }

@@ -79,7 +79,7 @@ func (o *operation) apply(ctx context.Context, change Change) error {
 	if len(o.record.Kubeconfigs) == 0 {
 		steps = append(steps, o.kubeconfigStep()) // This finishes a create.
 	}
-	return o.run(ctx, state.Journal{SpecHash: specHash(proposal.wanted.Cluster)}, steps...)
+	return o.run(ctx, state.Journal{SpecHash: specHash(proposal.wanted.Cluster)}, append(o.backupSteps(proposal), steps...)...)
 }
 
 // ReplacesError is a plan that --no-replace refuses.

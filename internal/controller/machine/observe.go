@@ -52,6 +52,9 @@ func (r *Reconciler) create(ctx context.Context, s scope) (observation, error) {
 	if data == nil {
 		return observation{reason: v1alpha1.WaitingReason, message: "waiting for its bootstrap data"}, nil
 	}
+	if data, err = holdForRestore(s, data); err != nil {
+		return observation{}, err
+	}
 	instance, err := s.driver.Ensure(ctx, driver.Machine{Owner: s.owner, Name: s.machine.Name, Spec: s.machine.Spec, BootData: data})
 	switch {
 	case driver.IsRefused(err):

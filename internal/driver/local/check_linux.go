@@ -182,6 +182,9 @@ func judgeNetwork(spec *v1alpha1.ClusterSpec, host hostFacts) (f findings) {
 	}
 	for _, busy := range host.busyPorts {
 		switch {
+		case errors.Is(busy.err, syscall.EADDRINUSE) && busy.HostPort == 0 && busy.Bound != 0:
+			f.add("port", "stop the program that has it", "%s port %s is in use, and the cluster's clients know it from when it was picked for %s",
+				busy.Protocol, busy.address(), busy.field())
 		case errors.Is(busy.err, syscall.EADDRINUSE):
 			f.add("port", "stop the program that has it, or choose another port in "+busy.field(), "%s port %s is in use", busy.Protocol, busy.address())
 		case errors.Is(busy.err, syscall.EACCES) && !host.root: // Root will be able to.

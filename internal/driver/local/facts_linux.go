@@ -34,6 +34,7 @@ func (d *Driver) Check(_ context.Context, cluster *v1alpha1.Cluster) preflight.F
 	if err != nil {
 		problems.add("port", "write it like 127.0.0.1:6443", "%v", err)
 	}
+	ports = askAgain(ports, cluster)
 
 	host := hostFacts{
 		root:               os.Geteuid() == 0,
@@ -51,9 +52,12 @@ func (d *Driver) Check(_ context.Context, cluster *v1alpha1.Cluster) preflight.F
 	stored, err := s.readNetwork()
 	host.hasNetwork = err == nil
 	host.instances, _ = s.instances()
-	if s.gatewayRuns() {
+	switch {
+	case s.gatewayRuns() && !host.hasNetwork && host.root:
+		// The state folder is gone, so the gateway's own ports cannot be told from others'.
+	case s.gatewayRuns():
 		host.examinePorts(ports, stored.Ports)
-	} else {
+	default:
 		host.apiPortTaken = apiPortTaken()
 		host.examinePorts(keepPicked(ports, stored.Ports), nil)
 	}
@@ -128,7 +132,9 @@ func (h *hostFacts) examineDisk(dir string) {
 // examinePorts opens all the ports at once, so that two that clash with each other are found too.
 func (h *hostFacts) examinePorts(wanted, held []port) {
 	for _, p := range wanted {
-		if slices.ContainsFunc(held, func(own port) bool { return own.Bound != 0 && own.Bound == p.HostPort && own.Protocol == p.Protocol }) {
+		if slices.ContainsFunc(held, func(own port) bool {
+			return own.Bound != 0 && own.Bound == cmp.Or(p.Bound, p.HostPort) && own.Protocol == p.Protocol
+		}) {
 			continue
 		}
 		if socket, _, err := gateway.Listen(p.address(), p.udp()); err != nil {

@@ -82,7 +82,7 @@ func (d *Driver) EnsureNetwork(ctx context.Context, request driver.NetworkReques
 	}
 
 	stored := before
-	stored.Ports, stored.Leaving = keepPicked(ports, before.Ports), append([]string(nil), request.Leaving...)
+	stored.Ports, stored.Leaving = keepPicked(askAgain(ports, request.Cluster), before.Ports), append([]string(nil), request.Leaving...)
 	bindings, err := s.ensureGateway(ctx, stored)
 	if err != nil {
 		return driver.Network{}, err

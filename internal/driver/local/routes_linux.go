@@ -81,7 +81,29 @@ func portsOf(spec *v1alpha1.ClusterSpec) ([]port, error) {
 func keepPicked(wanted, before []port) []port {
 	for i, p := range wanted {
 		if j := slices.IndexFunc(before, func(old port) bool { return old.Route == p.Route && old.GroupPortMapping == p.GroupPortMapping }); j >= 0 {
-			wanted[i].Bound = before[j].Bound
+			wanted[i].Bound = cmp.Or(before[j].Bound, p.Bound)
+		}
+	}
+	return wanted
+}
+
+// askAgain gives the ports that are left to be picked the numbers that a restored cluster had.
+func askAgain(wanted []port, cluster *v1alpha1.Cluster) []port {
+	earlier := driver.EarlierPorts(cluster)
+	for i, p := range wanted {
+		if p.HostPort != 0 {
+			continue
+		}
+		if p.Route == apiRoute {
+			_, text, _ := net.SplitHostPort(earlier.Published)
+			number, _ := strconv.ParseUint(text, 10, 16)
+			wanted[i].Bound = int32(number)
+		} else if i <= len(earlier.PortMappings) {
+			// The mappings are in the spec's order, after the API's port.
+			had := earlier.PortMappings[i-1]
+			if p.HostPort = had.HostPort; p.GroupPortMapping == had {
+				wanted[i].Bound = had.HostPort
+			}
 		}
 	}
 	return wanted

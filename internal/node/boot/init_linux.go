@@ -134,6 +134,9 @@ func (n *node) firstBoot(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(bootdata.SuccessMarker), 0o755); err != nil {
 		return err
 	}
+	if err := awaitRelease(ctx); err != nil {
+		return err
+	}
 	settings, err := n.startDaemons(ctx)
 	if err != nil {
 		return err

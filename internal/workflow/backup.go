@@ -1,0 +1,155 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/secret"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/backup"
+	"slipway.dev/slipway/internal/config"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/etcdclient"
+	"slipway.dev/slipway/internal/pins"
+)
+
+// keptBackups is how many backups from before upgrades the state folder keeps.
+const keptBackups = 3
+
+// BackupName returns the usual name of a backup. Such names sort by age.
+func BackupName(cluster string, taken time.Time) string {
+	return cluster + "-" + taken.UTC().Format("20060102T150405Z") + ".backup"
+}
+
+// Backup writes a cluster's backup to a new file, encrypted if there are
+// recipients. It changes nothing in the cluster, whose API need not answer.
+func (r *Runner) Backup(ctx context.Context, name, path string, recipients []backup.Recipient) error {
+	if err := backup.CheckFree(path); err != nil {
+		return err
+	}
+	o, err := r.open(ctx, "backup", name)
+	if err != nil {
+		return err
+	}
+	defer o.end()
+	// With no journal of its own, it leaves that of an interrupted workflow in place.
+	return o.show(ctx, "Backing up the cluster", func(ctx context.Context) error { return o.backUp(ctx, path, recipients) })
+}
+
+func (o *operation) backUp(ctx context.Context, path string, recipients []backup.Recipient) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	members, err := o.runningIn(ctx, o.record.Cluster.Spec.EtcdHolders())
+	if err != nil {
+		return err
+	}
+	if len(members) == 0 {
+		return fmt.Errorf("no machine that holds the etcd of %q is running; start it with `slipway start cluster %[1]s`", o.folder.Name)
+	}
+	contents, err := o.readContents(ctx)
+	if err != nil {
+		return err
+	}
+	if isUpgrading(contents.Cluster) {
+		o.Display.Notef("warning: %q is partway through an upgrade; a restore from this backup starts every machine at the new version.", o.folder.Name)
+	}
+	ca, err := secret.Get(ctx, o.plane.Client, o.key(), secret.EtcdCA)
+	if err != nil {
+		return err
+	}
+	var addresses []string
+	for _, member := range members {
+		addresses = append(addresses, member.Address.String())
+	}
+	authority := etcdclient.Authority{Cert: ca.Data[secret.TLSCrtDataName], Key: ca.Data[secret.TLSKeyDataName]}
+	snapshot, err := backup.TakeSnapshot(ctx, authority, addresses)
+	if err != nil {
+		return fmt.Errorf("%w\n`slipway describe cluster %s` shows its machines and certificates", err, o.folder.Name)
+	}
+	return backup.Write(path, contents, snapshot, recipients)
+}
+
+func (o *operation) instances(ctx context.Context) ([]driver.Instance, error) {
+	d, err := o.Site.Drivers.For(o.record.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	return d.List(ctx, driver.OwnerOf(o.record.Cluster))
+}
+
+func (o *operation) runningIn(ctx context.Context, group string) ([]driver.Instance, error) {
+	instances, err := o.instances(ctx)
+	return slices.DeleteFunc(instances, func(i driver.Instance) bool { return i.Group != group || !i.Running || !i.Address.IsValid() }), err
+}
+
+// readContents reads from the plane all that a backup holds besides the snapshot.
+func (o *operation) readContents(ctx context.Context) (none backup.Contents, err error) {
+	if err := o.openPlane(ctx); err != nil {
+		return none, err
+	}
+	cluster, err := o.liveCluster(ctx)
+	if err != nil {
+		return none, err
+	}
+	if cluster == nil || cluster.Status.KubernetesVersion == "" {
+		return none, fmt.Errorf("the cluster %q has nothing to back up yet; run its create command again to finish it", o.folder.Name)
+	}
+	cluster.APIVersion, cluster.Kind = v1alpha1.GroupVersion.String(), v1alpha1.ClusterKind
+	cluster.ObjectMeta = portableMeta(cluster.ObjectMeta)
+	contents := backup.Contents{Taken: time.Now().UTC().Truncate(time.Second), Cluster: cluster}
+
+	var authorities []string
+	for _, purpose := range []secret.Purpose{secret.ClusterCA, secret.EtcdCA, secret.FrontProxyCA, secret.ServiceAccount} {
+		authorities = append(authorities, secret.Name(cluster.Name, purpose))
+	}
+	for _, name := range slices.Concat(authorities, config.SecretNames(&cluster.Spec)) {
+		found := &corev1.Secret{}
+		switch err := o.plane.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, found); {
+		case err == nil:
+			contents.Secrets = append(contents.Secrets, &corev1.Secret{ObjectMeta: portableMeta(found.ObjectMeta), Type: found.Type, Data: found.Data})
+		case client.IgnoreNotFound(err) != nil || slices.Contains(authorities, name):
+			return none, fmt.Errorf("read the Secret %s: %w", name, err)
+		default:
+			o.Display.Notef("warning: the Secret %s, which the spec names, does not exist and is not in the backup.", name)
+		}
+	}
+	return contents, nil
+}
+
+// portableMeta leaves out what ties an object to one API server.
+func portableMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: meta.Namespace, Name: meta.Name, Labels: meta.Labels, Annotations: meta.Annotations}
+}
+
+// isUpgrading reports whether the control plane has yet to reach the version that the spec is pinned to.
+func isUpgrading(cluster *v1alpha1.Cluster) bool {
+	pinned, err := pins.Of(cluster)
+	return err == nil && pinned[cluster.Spec.KubernetesVersion].Version.String() != cluster.Status.KubernetesVersion
+}
+
+// backupSteps returns the step that begins an upgrade. An upgrade that is under
+// way has none: the backups from before it are the ones to keep.
+func (o *operation) backupSteps(p *proposal) []step {
+	if len(p.plan.Upgrade) == 0 || isUpgrading(p.old) {
+		return nil
+	}
+	return []step{{name: "backup", title: "Backing up the cluster", once: true, run: func(ctx context.Context) error {
+		path := filepath.Join(o.folder.BackupDir(), BackupName(o.folder.Name, time.Now()))
+		if err := os.MkdirAll(o.folder.BackupDir(), 0o700); err != nil {
+			return err
+		}
+		if err := o.backUp(ctx, path, nil); err != nil {
+			return fmt.Errorf("the upgrade has not begun, because the backup before it failed: %w", err)
+		}
+		o.Display.Notef("The cluster as it was before this upgrade is in %s", path)
+		return backup.Prune(path, keptBackups)
+	}}}
+}

@@ -1,0 +1,186 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootdata"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/node/seed"
+	"slipway.dev/slipway/internal/plan"
+)
+
+// seedFirstMember hands the snapshot to the first machine that holds etcd, whose boot waits for it.
+func (s *restoration) seedFirstMember(ctx context.Context) error {
+	var first inventory.Machine
+	err := s.awaitMachine(ctx, s.cluster.Spec.EtcdHolders(), func(m inventory.Machine) bool {
+		first = m
+		return m.Message == bootdata.AwaitingSnapshot && m.Address != ""
+	})
+	if err != nil {
+		return err
+	}
+	machines, err := s.reach(ctx, s.folder.Name)
+	if err != nil {
+		return err
+	}
+	snapshot, err := s.file.Snapshot()
+	if err != nil {
+		return err
+	}
+	if _, err := machines.output(ctx, first.Name, snapshot, bootdata.SlipwayPath, "role", seed.Role, first.Name, first.Address); err != nil {
+		return err
+	}
+	// No other member is made before this one serves, so none is held, and all of them join it.
+	err = s.editCluster(ctx, func(cluster *v1alpha1.Cluster) {
+		delete(cluster.Annotations, v1alpha1.RestoringAnnotation)
+		delete(cluster.Annotations, v1alpha1.PortsAnnotation)
+	})
+	if err != nil {
+		return err
+	}
+	_, err = machines.output(ctx, first.Name, nil, "rm", bootdata.HoldPath)
+	return err
+}
+
+// output runs a command in a machine, and returns what it printed.
+func (r *reach) output(ctx context.Context, machine string, stdin io.Reader, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	if err := r.Exec(ctx, r.owner, machine, driver.Command{Args: args, Stdin: stdin, Stdout: &stdout, Stderr: &stderr}); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, strings.TrimSpace(stderr.String()))
+	}
+	return stdout.Bytes(), nil
+}
+
+// awaitMachine returns once a machine of the group is as wanted.
+func (s *restoration) awaitMachine(ctx context.Context, group string, wanted func(inventory.Machine) bool) error {
+	return s.watch(ctx, func(cluster *v1alpha1.Cluster, machines inventory.Machines) (bool, error) {
+		if cluster.Status.Phase == v1alpha1.ClusterFailed {
+			return false, failure(cluster, machines)
+		}
+		return slices.ContainsFunc(machines.InGroup(group), wanted), nil
+	})
+}
+
+// removeStale removes the old machines' traces once the API answers. Left to
+// Kubernetes, their pods would wait minutes to be made anew.
+func (s *restoration) removeStale(ctx context.Context) error {
+	if err := s.awaitMachine(ctx, v1alpha1.ControlPlaneGroup, func(m inventory.Machine) bool { return m.Booted }); err != nil {
+		return err
+	}
+	api, err := workloadClient(s.folder)
+	if err != nil {
+		return err
+	}
+	var nodes *corev1.NodeList
+	err = s.persist(ctx, "read the Nodes", func(ctx context.Context) (err error) {
+		nodes, err = api.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// Had the first machine been replaced meanwhile, its successor would have begun with an empty etcd.
+	if revision, err := strconv.ParseInt(nodes.ResourceVersion, 10, 64); err != nil || revision < seed.RevisionBump {
+		return errors.New("the new control plane does not serve the backup's data; run the restore again")
+	}
+	return s.persist(ctx, "remove the old nodes", func(ctx context.Context) error { return s.deleteStale(ctx, api) })
+}
+
+// persist tries until it succeeds, and says why not whenever it has failed for long.
+func (o *operation) persist(ctx context.Context, what string, try func(context.Context) error) error {
+	const quietFor = 30 * time.Second
+	var last error
+	explained := time.Now()
+	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		if last = try(ctx); last != nil && time.Since(explained) > quietFor {
+			explained = time.Now()
+			o.Display.Notef("Still trying to %s: %v", what, last)
+		}
+		return last == nil, nil
+	})
+	if err != nil {
+		return errors.Join(context.Cause(ctx), fmt.Errorf("%s: %w", what, last))
+	}
+	return nil
+}
+
+func (s *restoration) deleteStale(ctx context.Context, api kubernetes.Interface) error {
+	all := metav1.ListOptions{}
+	nodes, nodesErr := api.CoreV1().Nodes().List(ctx, all)
+	pods, podsErr := api.CoreV1().Pods("").List(ctx, all)
+	leases, leasesErr := api.CoordinationV1().Leases("").List(ctx, all)
+	// The machines come last, so that one which has just joined is not taken for an old one.
+	current, err := s.machineNames(ctx)
+	if err := errors.Join(nodesErr, podsErr, leasesErr, err); err != nil {
+		return err
+	}
+	stale := func(node string) bool { return node != "" && !current.Has(node) }
+	var errs []error
+	remove := func(object metav1.Object, remove func(context.Context, string, metav1.DeleteOptions) error) {
+		// No kubelet is left to confirm, and a successor may have taken the name.
+		options := metav1.NewPreconditionDeleteOptions(string(object.GetUID()))
+		options.GracePeriodSeconds = new(int64(0))
+		errs = append(errs, client.IgnoreNotFound(remove(ctx, object.GetName(), *options)))
+	}
+	for _, node := range nodes.Items {
+		if stale(node.Name) {
+			remove(&node, api.CoreV1().Nodes().Delete)
+		}
+	}
+	for _, pod := range pods.Items {
+		if stale(pod.Spec.NodeName) {
+			remove(&pod, api.CoreV1().Pods(pod.Namespace).Delete)
+		}
+	}
+	for _, lease := range leases.Items {
+		ofKubelet := lease.Namespace == corev1.NamespaceNodeLease && stale(lease.Name)
+		ofAPIServer := lease.Labels["apiserver.kubernetes.io/identity"] == "kube-apiserver" && stale(lease.Labels[corev1.LabelHostname])
+		if ofKubelet || ofAPIServer {
+			remove(&lease, api.CoordinationV1().Leases(lease.Namespace).Delete)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *restoration) machineNames(ctx context.Context) (sets.Set[string], error) {
+	instances, err := s.instances(ctx)
+	names := sets.New[string]()
+	for _, instance := range instances {
+		names.Insert(instance.Name)
+	}
+	return names, err
+}
+
+// lostClaims names, as namespace/name, the claims whose volumes are tied to a machine that is gone.
+func (s *restoration) lostClaims(ctx context.Context) ([]string, error) {
+	workloads, err := s.readWorkloads(ctx)
+	if err != nil {
+		return nil, err
+	}
+	current, err := s.machineNames(ctx)
+	var claims []string
+	for _, volume := range workloads.Volumes {
+		if node, claim := plan.OnlyNodeOf(&volume), volume.Spec.ClaimRef; node != "" && !current.Has(node) && claim != nil {
+			claims = append(claims, claim.Namespace+"/"+claim.Name)
+		}
+	}
+	slices.Sort(claims)
+	return claims, err
+}
