@@ -87,7 +87,8 @@ type OIDC struct {
 	RequiredClaims map[string]string `json:"requiredClaims,omitempty"`
 }
 
-// Etcd describes etcd on machines of its own.
+// Etcd describes etcd on machines of its own. They are healed by the timeouts
+// of controlPlane.healthCheck.
 type Etcd struct {
 	// count is the number of members. It must be odd. Default: 3.
 	Count *int32 `json:"count,omitempty"`

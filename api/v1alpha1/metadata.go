@@ -14,8 +14,8 @@ const (
 	PinsAnnotation = "slipway.dev/pins"
 	// PausedAnnotation, with any value, stops all reconciling of the cluster.
 	PausedAnnotation = "slipway.dev/paused"
-	// PowerAnnotation is PowerOff or PowerStarting while the machines are not
-	// meant to be up. Nothing is healed or replaced while it is present.
+	// PowerAnnotation is PowerOff, PowerOn or PowerStarting while the machines
+	// are not expected to be Ready. Nothing is healed or replaced meanwhile.
 	PowerAnnotation = "slipway.dev/power"
 	// RequestAnnotation, set to a new value, asks for a fresh look at the
 	// cluster. The value appears in status.handledRequest once that is done.
@@ -28,10 +28,29 @@ const (
 	PortsAnnotation = "slipway.dev/ports"
 )
 
+// Annotations on the SlipwayMachine of an external etcd member.
+const (
+	// EtcdMemberAnnotation is EtcdFounder or EtcdJoiner. A deleted machine is
+	// destroyed only once its member has left etcd and this has been removed.
+	EtcdMemberAnnotation = "slipway.dev/etcd-member"
+	// SilentSinceAnnotation is when the member was first seen not to answer.
+	SilentSinceAnnotation = "slipway.dev/silent-since"
+)
+
+// The values of EtcdMemberAnnotation.
+const (
+	// EtcdFounder starts a new etcd cluster.
+	EtcdFounder = "founder"
+	// EtcdJoiner joins the one that exists.
+	EtcdJoiner = "joiner"
+)
+
 // The values of PowerAnnotation.
 const (
 	// PowerOff stops every machine.
 	PowerOff = "off"
+	// PowerOn starts every machine, and keeps healing off for work on them.
+	PowerOn = "on"
 	// PowerStarting starts every machine. The manager removes it when they are Ready.
 	PowerStarting = "starting"
 )

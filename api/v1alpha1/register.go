@@ -19,6 +19,7 @@ const GroupName = "slipway.dev"
 const (
 	ClusterKind                = "Cluster"
 	ClusterPolicyKind          = "ClusterPolicy"
+	SlipwayInfrastructureKind  = "SlipwayInfrastructure"
 	SlipwayMachineKind         = "SlipwayMachine"
 	SlipwayMachineTemplateKind = "SlipwayMachineTemplate"
 )
@@ -31,6 +32,7 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&Cluster{}, &ClusterList{},
 		&ClusterPolicy{}, &ClusterPolicyList{},
+		&SlipwayInfrastructure{}, &SlipwayInfrastructureList{},
 		&SlipwayMachine{}, &SlipwayMachineList{},
 		&SlipwayMachineTemplate{}, &SlipwayMachineTemplateList{},
 	)

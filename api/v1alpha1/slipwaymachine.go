@@ -73,7 +73,7 @@ type SlipwayMachineStatus struct {
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// initialization tells Cluster API that the machine exists.
-	Initialization MachineInitialization `json:"initialization,omitempty,omitzero"`
+	Initialization Initialization `json:"initialization,omitempty,omitzero"`
 	// addresses are the machine's addresses.
 	// +listType=atomic
 	Addresses []MachineAddress `json:"addresses,omitempty"`
@@ -84,9 +84,9 @@ type SlipwayMachineStatus struct {
 	BootLog string `json:"bootLog,omitempty"`
 }
 
-// MachineInitialization tells Cluster API that a machine exists.
-type MachineInitialization struct {
-	// provisioned is true once the machine has been made.
+// Initialization tells Cluster API that something exists at its provider.
+type Initialization struct {
+	// provisioned is true once it has been made.
 	Provisioned bool `json:"provisioned,omitempty"`
 }
 

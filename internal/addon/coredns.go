@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -81,6 +82,20 @@ func coreDNSObjects(network v1alpha1.Network) []client.Object {
 		configMap(coreDNSName, map[string]string{"Corefile": fmt.Sprintf(corefile, network.DNSDomain)}),
 		service,
 		coreDNSDeployment(ports),
+		coreDNSBudget(),
+	}
+}
+
+// coreDNSBudget keeps a drain from evicting both replicas, which begin on the first node.
+func coreDNSBudget() *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		TypeMeta:   typeMeta(policyv1.SchemeGroupVersion, "PodDisruptionBudget"),
+		ObjectMeta: appMeta(coreDNSName, dnsApp),
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector:                   &metav1.LabelSelector{MatchLabels: map[string]string{appLabel: dnsApp}},
+			MaxUnavailable:             new(intstr.FromInt32(1)),
+			UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
+		},
 	}
 }
 

@@ -10,6 +10,8 @@ const (
 	RegistryHostsDir = "/etc/containerd/certs.d"
 	// TrustedCADir holds *.crt files that join the machine's trusted authorities.
 	TrustedCADir = "/usr/local/share/ca-certificates"
+	// TrustedCAPath is where a machine's caBundle goes.
+	TrustedCAPath = TrustedCADir + "/slipway.crt"
 )
 
 // HoldPath is a file that, if the boot data writes it, keeps node init from starting
@@ -40,4 +42,9 @@ type Settings struct {
 type Service struct {
 	Name    string   `json:"name"`
 	Command []string `json:"command"`
+}
+
+// RoleService returns the service in which Slipway's binary plays a role.
+func RoleService(role string) Service {
+	return Service{Name: role, Command: []string{SlipwayPath, "role", role}}
 }

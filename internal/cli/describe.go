@@ -73,7 +73,7 @@ func describeSummary(w io.Writer, view *workflow.View, logDir string, now time.T
 	for _, mapping := range cluster.Status.PortMappings {
 		line("Port", describeMapping(mapping))
 	}
-	line("Certificates", describeCertificates(view.Machines, now))
+	line("Certificates", describeCertificates(cluster.Name, view.Machines, now))
 	line("Logs", logDir)
 	if j := view.Journal; j.Unfinished() && len(j.Steps) > 0 {
 		step := j.Steps[len(j.Steps)-1]
@@ -86,17 +86,19 @@ func describeMapping(m v1alpha1.GroupPortMapping) string {
 	return fmt.Sprintf("%s/%s → port %d of %s", net.JoinHostPort(m.HostAddress, strconv.Itoa(int(m.HostPort))), m.Protocol, m.MachinePort, m.Group)
 }
 
-func describeCertificates(machines inventory.Machines, now time.Time) string {
-	holders := machines.Where(func(m inventory.Machine) bool { return m.CertificatesExpire != nil })
-	if len(holders) == 0 {
+func describeCertificates(cluster string, machines inventory.Machines, now time.Time) string {
+	if err := machines.CheckCertificates(cluster, now); err != nil {
+		return err.Error()
+	}
+	first, ok := machines.FirstToExpire()
+	if !ok {
 		return ""
 	}
-	first := slices.MinFunc(holders, func(a, b inventory.Machine) int { return a.CertificatesExpire.Compare(b.CertificatesExpire.Time) })
-	left := first.CertificatesExpire.Sub(now)
-	if left < 0 {
-		return fmt.Sprintf("expired on %s (%s)", first.CertificatesExpire.Format(time.DateOnly), first.Name)
+	text := fmt.Sprintf("%s left (%s)", count(int(first.CertificatesExpire.Sub(now).Hours()/24), "day"), first.Name)
+	if first.NeedsRenewal(now) {
+		text += fmt.Sprintf("; run `slipway renew certificates %s`", cluster)
 	}
-	return fmt.Sprintf("%s left (%s)", count(int(left.Hours()/24), "day"), first.Name)
+	return text
 }
 
 func describeTree(w io.Writer, view *workflow.View) {

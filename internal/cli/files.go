@@ -83,6 +83,9 @@ func (f *fileFlags) loadToAct(a *app, runner *workflow.Runner, args []string) ([
 	a.warn(slices.DeleteFunc(slices.Clone(result.Warnings), func(w config.Diagnostic) bool {
 		return slices.ContainsFunc(refusals, func(r config.Diagnostic) bool { return r.File == w.File && r.Line == w.Line && r.Path == w.Path })
 	}))
+	if len(refusals) > len(result.Refusals(true)) {
+		return nil, fmt.Errorf("%w\nGive --ignore-unsupported to go on without what is not supported", refusals)
+	}
 	if len(refusals) > 0 {
 		return nil, refusals
 	}

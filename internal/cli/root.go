@@ -103,6 +103,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.backupCommand(),
 		a.restoreCommand(),
+		group("renew", "Renew a cluster's certificates", a.renewCommand()),
 		group("delete", "Delete clusters", a.deleteCommand()),
 	)
 	section("Using a cluster",

@@ -57,7 +57,7 @@ func TestRehearsal(t *testing.T) {
 			!strings.Contains(warnings, "left out: GitOps, self-management, the endpoint 192.0.2.10") {
 			t.Errorf("got\n%s", warnings)
 		}
-		if refusals := result.Refusals(false).Error(); strings.Contains(refusals, "Bottlerocket") || len(result.Refusals(true)) != 1 {
+		if refusals := result.Refusals(false).Error(); strings.Contains(refusals, "Bottlerocket") || len(result.Refusals(true)) != 0 {
 			t.Errorf("got\n%s", refusals)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"slipway.dev/slipway/internal/controller/admission"
 	"slipway.dev/slipway/internal/controller/cluster"
+	"slipway.dev/slipway/internal/controller/etcd"
 	"slipway.dev/slipway/internal/controller/machine"
 	"slipway.dev/slipway/internal/driver"
 )
@@ -65,6 +66,7 @@ func Run(ctx context.Context, restConfig *rest.Config, options Options) error {
 	}
 	clusters := &cluster.Reconciler{
 		Client: mgr.GetClient(), Cache: mgr.GetCache(), Remotes: remotes, Drivers: options.Drivers, Bundles: options.Bundles,
+		Etcd: etcd.Keeper{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 	}
 	if err := clusters.SetupWithManager(mgr); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package etcdclient
 
 import (
+	"context"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -13,13 +14,18 @@ import (
 	"net"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 )
 
-// clockSkew is how far behind a machine's clock may be.
-const clockSkew = time.Hour
+const (
+	// CertificateLife is how long a machine's certificates last, as with kubeadm.
+	CertificateLife = 365 * 24 * time.Hour
+	// clockSkew is how far behind a machine's clock may be.
+	clockSkew = time.Hour
+)
 
 // Authority is etcd's CA, as PEM.
 type Authority struct {
@@ -46,6 +52,18 @@ func (a Authority) Connect(addresses ...string) (*clientv3.Client, error) {
 		return nil, err
 	}
 	return New(credentials, addresses...)
+}
+
+// Members asks one member for the list, which it gives only while in touch with a majority.
+func (a Authority) Members(ctx context.Context, address string) ([]*etcdserverpb.Member, error) {
+	client, err := a.Connect(address)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	// The client's own method would wait out ctx for a member that refuses the connection.
+	list, err := etcdserverpb.NewClusterClient(client.ActiveConnection()).MemberList(ctx, &etcdserverpb.MemberListRequest{Linearizable: true})
+	return list.GetMembers(), err
 }
 
 // Client issues a certificate that can neither serve nor pass for a member.

@@ -3,6 +3,7 @@
 package inventory
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -57,6 +58,8 @@ type Machine struct {
 	Booted bool `json:"-"`
 	// Lost is true if the provider no longer has the machine.
 	Lost bool `json:"-"`
+	// Unhealthy is true once the machine has failed its health check.
+	Unhealthy bool `json:"-"`
 	// HandledRequest is the last request that the machine's status reflects.
 	HandledRequest string `json:"-"`
 }
@@ -114,4 +117,22 @@ func (m Machine) Describe() string {
 // NeedsRenewal reports whether the machine is due to be replaced for the age of its certificates.
 func (m Machine) NeedsRenewal(now time.Time) bool {
 	return m.CertificatesExpire != nil && now.AddDate(0, 0, render.RenewalDays).After(m.CertificatesExpire.Time)
+}
+
+// FirstToExpire returns the machine whose certificates expire first, if any holds some.
+func (ms Machines) FirstToExpire() (Machine, bool) {
+	holders := ms.Where(func(m Machine) bool { return m.CertificatesExpire != nil })
+	if len(holders) == 0 {
+		return Machine{}, false
+	}
+	return slices.MinFunc(holders, func(a, b Machine) int { return a.CertificatesExpire.Compare(b.CertificatesExpire.Time) }), true
+}
+
+// CheckCertificates says so if a machine's certificates have expired.
+func (ms Machines) CheckCertificates(cluster string, now time.Time) error {
+	if first, ok := ms.FirstToExpire(); ok && first.CertificatesExpire.Time.Before(now) {
+		return fmt.Errorf("the certificates of %s expired on %s; run `slipway renew certificates %s`",
+			first.Name, first.CertificatesExpire.Format(time.DateOnly), cluster)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,7 +50,7 @@ func Assemble(machines []clusterv1.Machine, infra []v1alpha1.SlipwayMachine, tem
 	for i := range infra {
 		infraByName[infra[i].Name] = &infra[i]
 		if infra[i].Spec.Group == v1alpha1.EtcdGroup {
-			all = append(all, fromInfra(&infra[i]))
+			all = append(all, fromEtcd(&infra[i]))
 		}
 	}
 	for i := range machines {
@@ -104,6 +105,18 @@ func fromInfra(infra *v1alpha1.SlipwayMachine) Machine {
 	return m
 }
 
+// fromEtcd adds what is known of the machine's etcd member.
+func fromEtcd(infra *v1alpha1.SlipwayMachine) Machine {
+	m := fromInfra(infra)
+	if expiry, err := time.Parse(time.RFC3339, infra.Annotations[clusterv1.MachineCertificatesExpiryDateAnnotation]); err == nil {
+		m.CertificatesExpire = new(metav1.NewTime(expiry))
+	}
+	if _, m.Unhealthy = infra.Annotations[v1alpha1.SilentSinceAnnotation]; m.Unhealthy && m.Phase == Ready {
+		m.Phase, m.Message = NotReady, "its etcd member does not answer"
+	}
+	return m
+}
+
 // fromMachine adds what Cluster API knows of the machine's Node. infra may be nil.
 func fromMachine(machine *clusterv1.Machine, infra *v1alpha1.SlipwayMachine) Machine {
 	m := Machine{Phase: Pending}
@@ -115,9 +128,13 @@ func fromMachine(machine *clusterv1.Machine, infra *v1alpha1.SlipwayMachine) Mac
 	m.Node = machine.Status.NodeRef.Name
 	if expiry := machine.Status.CertificatesExpiryDate; !expiry.IsZero() {
 		m.CertificatesExpire = &expiry
+	} else if m.Group == v1alpha1.ControlPlaneGroup && m.Node != "" {
+		// A command may end before Cluster API has read the date. This is kubeadm's default.
+		m.CertificatesExpire = new(metav1.NewTime(m.Created.AddDate(0, 0, 365)))
 	}
 
 	conditions := machine.Status.Conditions
+	m.Unhealthy = meta.IsStatusConditionFalse(conditions, clusterv1.MachineHealthCheckSucceededCondition)
 	node := meta.FindStatusCondition(conditions, clusterv1.MachineNodeReadyCondition)
 	switch {
 	case machine.DeletionTimestamp != nil:

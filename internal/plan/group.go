@@ -30,11 +30,26 @@ type group struct {
 	inPlace []string
 }
 
+func etcdGroup(in Input, template *v1alpha1.SlipwayMachineTemplate) group {
+	g := group{
+		name: v1alpha1.EtcdGroup, path: "spec.etcd", countPath: "spec.etcd.count", versionPath: "spec.kubernetesVersion",
+		count: int(*in.New.Spec.Etcd.Count), template: template, maxSurge: new(intstr.FromInt32(1)),
+	}
+	if !in.New.Spec.ControlPlane.HealthCheck.Disabled {
+		g.healable = (len(in.Machines.InGroup(g.name)) - 1) / 2
+	}
+	return g
+}
+
 func controlPlaneGroup(in Input, rendered render.Group) group {
 	cp := in.New.Spec.ControlPlane
 	g := newGroup("spec.controlPlane", *cp.Count, cp.NodeGroup, rendered)
-	// Healing keeps a majority.
-	g.healable = min(g.healable, (len(in.Machines.InGroup(g.name))-1)/2)
+	// Healing keeps a majority of a stacked etcd, and otherwise one machine.
+	spare := len(in.Machines.InGroup(g.name)) - 1
+	if in.New.Spec.Etcd == nil {
+		spare /= 2
+	}
+	g.healable = min(g.healable, spare)
 	if in.Old == nil {
 		return g
 	}

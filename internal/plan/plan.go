@@ -137,7 +137,11 @@ func groupsOf(in Input) ([]group, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups := []group{controlPlaneGroup(in, rendered.ControlPlane.Group)}
+	var groups []group
+	if rendered.Etcd != nil {
+		groups = append(groups, etcdGroup(in, rendered.Etcd))
+	}
+	groups = append(groups, controlPlaneGroup(in, rendered.ControlPlane.Group))
 	for i, workers := range rendered.Workers {
 		groups = append(groups, workerGroup(in, i, workers.Group))
 	}

@@ -41,6 +41,10 @@ func Differences(old, updated *v1alpha1.Cluster) []string {
 	paths = append(paths, differentFields("spec.controlPlane", before.ControlPlane, after.ControlPlane)...)
 	paths = append(paths, differentItems("spec.workers", before.Workers, after.Workers, func(w v1alpha1.WorkerGroup) string { return w.Name })...)
 	paths = append(paths, differentItems("spec.addons", before.Addons, after.Addons, func(a v1alpha1.Addon) string { return a.Name })...)
+	if before.Etcd != nil && after.Etcd != nil {
+		paths = append(paths, differentFields("spec.etcd", before.Etcd, after.Etcd)...)
+		before.Etcd = after.Etcd
+	}
 	before.ControlPlane, before.Workers, before.Addons = after.ControlPlane, after.Workers, after.Addons
 	paths = append(paths, differentFields("spec", before, after)...)
 	slices.Sort(paths)

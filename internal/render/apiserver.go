@@ -27,11 +27,11 @@ func apiServer(cluster *v1alpha1.Cluster, files files) bootstrapv1.APIServer {
 	if wanted.AuditPolicy != nil {
 		files[auditPolicyPath] = canonicalJSON(wanted.AuditPolicy.Raw)
 		maps.Copy(own, args{
-			"audit-policy-file":   {auditPolicyPath},
-			"audit-log-path":      {auditLogPath},
-			"audit-log-maxage":    {"30"},
-			"audit-log-maxbackup": {"10"},
-			"audit-log-maxsize":   {"100"},
+			"audit-policy-file":   auditPolicyPath,
+			"audit-log-path":      auditLogPath,
+			"audit-log-maxage":    "30",
+			"audit-log-maxbackup": "10",
+			"audit-log-maxsize":   "100",
 		})
 		server.ExtraVolumes = []bootstrapv1.HostPathMount{
 			hostFolder("audit-policy", path.Dir(auditPolicyPath), true),
@@ -40,12 +40,13 @@ func apiServer(cluster *v1alpha1.Cluster, files files) bootstrapv1.APIServer {
 	}
 	if oidc := wanted.OIDC; oidc != nil {
 		maps.Copy(own, oidcArgs(oidc))
+		addRequiredClaims(files, oidc.RequiredClaims)
 		if oidc.CABundle != "" {
 			files[oidcCAPath] = []byte(oidc.CABundle)
-			own["oidc-ca-file"] = []string{oidcCAPath}
+			own["oidc-ca-file"] = oidcCAPath
 		}
 	}
-	server.ExtraArgs = mergeArgs(own, userArgs(wanted.Component))
+	server.ExtraArgs = mergeArgs(own, wanted.ExtraArgs)
 	return server
 }
 
@@ -60,13 +61,23 @@ func oidcArgs(oidc *v1alpha1.OIDC) args {
 		"oidc-groups-prefix":   oidc.GroupsPrefix,
 	} {
 		if value != "" {
-			out[name] = []string{value}
+			out[name] = value
 		}
 	}
-	for _, claim := range slices.Sorted(maps.Keys(oidc.RequiredClaims)) {
-		out["oidc-required-claim"] = append(out["oidc-required-claim"], claim+"="+oidc.RequiredClaims[claim])
-	}
 	return out
+}
+
+// addRequiredClaims patches the pod, because the flag is repeated and Cluster API takes each flag once.
+func addRequiredClaims(files files, claims map[string]string) {
+	var patch []patchOperation[string]
+	for _, claim := range slices.Sorted(maps.Keys(claims)) {
+		patch = append(patch, patchOperation[string]{
+			Op: "add", Path: "/spec/containers/0/command/-", Value: escapeForKubelet("--oidc-required-claim=" + claim + "=" + claims[claim]),
+		})
+	}
+	if len(patch) > 0 {
+		files.addJSON(patchDir+"/kube-apiserver-claims+json.json", patch)
+	}
 }
 
 func hostFolder(name, folder string, readOnly bool) bootstrapv1.HostPathMount {

@@ -27,12 +27,24 @@ func CAPICluster(cluster *v1alpha1.Cluster, endpoint netip.AddrPort, paused bool
 				ServiceDomain: network.DNSDomain,
 			},
 			ControlPlaneEndpoint: clusterv1.APIEndpoint{Host: endpoint.Addr().String(), Port: int32(endpoint.Port())},
+			InfrastructureRef: clusterv1.ContractVersionedObjectReference{
+				APIGroup: v1alpha1.GroupName, Kind: v1alpha1.SlipwayInfrastructureKind, Name: cluster.Name,
+			},
 			ControlPlaneRef: clusterv1.ContractVersionedObjectReference{
 				APIGroup: controlplanev1.GroupVersion.Group,
 				Kind:     "KubeadmControlPlane",
 				Name:     GroupName(cluster.Name, v1alpha1.ControlPlaneGroup),
 			},
 		},
+	}
+}
+
+// Infrastructure renders the word to Cluster API that a cluster's network exists.
+func Infrastructure(cluster *v1alpha1.Cluster) *v1alpha1.SlipwayInfrastructure {
+	return &v1alpha1.SlipwayInfrastructure{
+		TypeMeta:   typeMeta(v1alpha1.GroupVersion, v1alpha1.SlipwayInfrastructureKind),
+		ObjectMeta: clusterMeta(cluster, cluster.Name),
+		Status:     v1alpha1.SlipwayInfrastructureStatus{Initialization: v1alpha1.Initialization{Provisioned: true}},
 	}
 }
 

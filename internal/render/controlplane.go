@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"net"
 	"net/netip"
 	"slices"
@@ -12,7 +13,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/kubeadmpatch"
 	"slipway.dev/slipway/internal/pins"
 )
@@ -29,7 +29,7 @@ func controlPlane(cluster *v1alpha1.Cluster, pin pins.Pin) (ControlPlane, error)
 	nodes := cp.NodeGroup
 	nodes.Taints = ControlPlaneTaints(cluster)
 
-	files, err := nodeFiles(cluster, nodes)
+	files, err := nodeFiles(cluster, nodes, etcdServices(cluster)...)
 	if err != nil {
 		return ControlPlane{}, err
 	}
@@ -99,15 +99,13 @@ func ControlPlaneTaints(cluster *v1alpha1.Cluster) []v1alpha1.Taint {
 func controlPlaneKubeadm(cluster *v1alpha1.Cluster, files files) (bootstrapv1.KubeadmConfigSpec, error) {
 	cp := cluster.Spec.ControlPlane
 	gates := featureGateArgs(cluster.Spec.FeatureGates)
-	nodeRange := args{"node-cidr-mask-size": {strconv.Itoa(int(cluster.Spec.Network.NodePrefixLength))}}
+	nodeRange := args{"node-cidr-mask-size": strconv.Itoa(int(cluster.Spec.Network.NodePrefixLength))}
 	config := bootstrapv1.KubeadmConfigSpec{
 		ClusterConfiguration: bootstrapv1.ClusterConfiguration{
 			APIServer:         apiServer(cluster, files),
-			ControllerManager: bootstrapv1.ControllerManager{ExtraArgs: mergeArgs(gates, nodeRange, userArgs(cp.ControllerManager))},
-			Scheduler:         bootstrapv1.Scheduler{ExtraArgs: mergeArgs(gates, userArgs(cp.Scheduler))},
-			Etcd: bootstrapv1.Etcd{
-				Local: bootstrapv1.LocalEtcd{ImageRepository: image.Repository, ImageTag: image.EtcdTag},
-			},
+			ControllerManager: bootstrapv1.ControllerManager{ExtraArgs: mergeArgs(gates, nodeRange, cp.ControllerManager.ExtraArgs)},
+			Scheduler:         bootstrapv1.Scheduler{ExtraArgs: mergeArgs(gates, cp.Scheduler.ExtraArgs)},
+			Etcd:              kubeadmEtcd(cluster),
 		},
 		InitConfiguration: bootstrapv1.InitConfiguration{
 			NodeRegistration: nodeRegistration(),
@@ -120,6 +118,9 @@ func controlPlaneKubeadm(cluster *v1alpha1.Cluster, files files) (bootstrapv1.Ku
 	patches := patchesFor(cluster, cp.NodeGroup)
 	if err := kubeadmpatch.Apply(v1alpha1.PatchClusterConfiguration, &config.ClusterConfiguration, patches); err != nil {
 		return config, err
+	}
+	if cluster.Spec.Etcd != nil && config.ClusterConfiguration.Etcd.Local.IsDefined() {
+		return config, errors.New("a kubeadm patch sets etcd.local, which a cluster with spec.etcd does not have; remove one of them")
 	}
 	if err := kubeadmpatch.Apply(v1alpha1.PatchInitConfiguration, &config.InitConfiguration, patches); err != nil {
 		return config, err
@@ -158,7 +159,7 @@ func addProbePatches(files files, cluster *v1alpha1.Cluster) {
 	}
 	const probe = "/spec/containers/0/startupProbe/"
 	for _, component := range components {
-		files.addJSON(patchDir+"/"+component+"+json.json", []patchOperation{
+		files.addJSON(patchDir+"/"+component+"+json.json", []patchOperation[int]{
 			{Op: "add", Path: probe + "initialDelaySeconds", Value: 0},
 			{Op: "add", Path: probe + "periodSeconds", Value: 1},
 			{Op: "add", Path: probe + "failureThreshold", Value: 250},
@@ -166,8 +167,8 @@ func addProbePatches(files files, cluster *v1alpha1.Cluster) {
 	}
 }
 
-type patchOperation struct {
+type patchOperation[T any] struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
-	Value int    `json:"value"`
+	Value T      `json:"value"`
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 )
 
@@ -60,7 +60,7 @@ func secretFile(path, secret, key string) bootstrapv1.File {
 // an object. Otherwise a plan would see a change that the manager does not.
 func canonicalJSON(raw []byte) []byte {
 	var value any
-	if err := json.NewDecoder(bytes.NewReader(raw)).Decode(&value); err != nil {
+	if err := utiljson.Unmarshal(raw, &value); err != nil {
 		return raw
 	}
 	sorted, _ := json.Marshal(value) // What was decoded encodes.

@@ -31,20 +31,9 @@ type blueprint struct {
 // finish names the blueprint by its content, and returns the group's objects
 // and its whole kubeadm configuration.
 func (b blueprint) finish() (Group, bootstrapv1.KubeadmConfigSpec) {
-	machine := v1alpha1.SlipwayMachineSpec{
-		Group:             b.name,
-		KubernetesVersion: b.pin.Version.String(),
-		Bundle:            b.pin.Bundle,
-		Machine:           canonicalMachine(b.group.Machine),
-	}
 	withAuth := needsRegistryAuth(b.cluster)
-	name := GroupName(b.cluster.Name, b.name) + "-" + digest(machine, b.kubeadm, b.files, withAuth)
-
-	template := &v1alpha1.SlipwayMachineTemplate{
-		TypeMeta:   typeMeta(v1alpha1.GroupVersion, v1alpha1.SlipwayMachineTemplateKind),
-		ObjectMeta: groupMeta(b.cluster, b.name, name),
-		Spec:       v1alpha1.SlipwayMachineTemplateSpec{Template: v1alpha1.SlipwayMachinePattern{Spec: machine}},
-	}
+	template := machineTemplate(b.cluster, b.name, b.group.Machine, b.pin, b.kubeadm, b.files, withAuth)
+	name := template.Name
 	inputsOf(b.cluster, b.name, b.group, b.pin).storeIn(template)
 
 	secret, entries := b.files.asSecret(groupMeta(b.cluster, b.name, name))
@@ -67,6 +56,19 @@ func (b blueprint) finish() (Group, bootstrapv1.KubeadmConfigSpec) {
 		Labels:      labels,
 		Taints:      machineTaints(b.group.Taints),
 	}, kubeadm
+}
+
+// machineTemplate returns a template that is named by its content, and by all else that its machines boot with.
+func machineTemplate(cluster *v1alpha1.Cluster, group string, machine v1alpha1.Machine, pin pins.Pin, boot ...any) *v1alpha1.SlipwayMachineTemplate {
+	pattern := v1alpha1.SlipwayMachineSpec{
+		Group: group, KubernetesVersion: pin.Version.String(), Bundle: pin.Bundle, Machine: canonicalMachine(machine),
+	}
+	name := GroupName(cluster.Name, group) + "-" + digest(append([]any{pattern}, boot...)...)
+	return &v1alpha1.SlipwayMachineTemplate{
+		TypeMeta:   typeMeta(v1alpha1.GroupVersion, v1alpha1.SlipwayMachineTemplateKind),
+		ObjectMeta: groupMeta(cluster, group, name),
+		Spec:       v1alpha1.SlipwayMachineTemplateSpec{Template: v1alpha1.SlipwayMachinePattern{Spec: pattern}},
+	}
 }
 
 // canonicalMachine writes equal sizes alike, so that 4096Mi for 4Gi replaces nothing.

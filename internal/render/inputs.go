@@ -65,12 +65,17 @@ func (in Inputs) addFields(prefix string, value any) {
 	}
 }
 
-func inputsOf(cluster *v1alpha1.Cluster, name string, group v1alpha1.NodeGroup, pin pins.Pin) Inputs {
-	s := cluster.Spec
+func machineInputs(machine v1alpha1.Machine, pin pins.Pin) Inputs {
 	in := Inputs{}
 	in.add(InputVersion, pin.Version)
 	in.add(InputBundle, pin.Bundle)
-	in.addFields("machine", canonicalMachine(group.Machine))
+	in.addFields("machine", canonicalMachine(machine))
+	return in
+}
+
+func inputsOf(cluster *v1alpha1.Cluster, name string, group v1alpha1.NodeGroup, pin pins.Pin) Inputs {
+	s := cluster.Spec
+	in := machineInputs(group.Machine, pin)
 	in.addFields("kubelet", group.Kubelet)
 	in.add("spec.featureGates", s.FeatureGates)
 	in.add("spec.containerdPatches", s.ContainerdPatches)

@@ -15,14 +15,15 @@ import (
 const patchDir = "/etc/kubernetes/patches"
 
 // nodeFiles returns the files that any node of the group boots with.
-func nodeFiles(cluster *v1alpha1.Cluster, group v1alpha1.NodeGroup) (files, error) {
+func nodeFiles(cluster *v1alpha1.Cluster, group v1alpha1.NodeGroup, services ...bootdata.Service) (files, error) {
 	out := files{}
 	out.addJSON(bootdata.SettingsPath, bootdata.Settings{
 		KubeletArgs: kubeletArgs(group.Kubelet.ExtraArgs),
 		Env:         proxyEnv(cluster),
+		Services:    services,
 	})
 	if group.Machine.CABundle != "" {
-		out[bootdata.TrustedCADir+"/slipway.crt"] = []byte(group.Machine.CABundle)
+		out[bootdata.TrustedCAPath] = []byte(group.Machine.CABundle)
 	}
 	for i, patch := range cluster.Spec.ContainerdPatches {
 		out[fmt.Sprintf("%s/%03d.toml", bootdata.ContainerdPatchDir, i)] = []byte(patch)

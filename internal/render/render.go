@@ -22,6 +22,8 @@ const Version = "1"
 
 // Objects is everything that depends on a Cluster's spec alone.
 type Objects struct {
+	// Etcd is the template of the etcd machines, and nil if etcd is stacked.
+	Etcd         *v1alpha1.SlipwayMachineTemplate
 	ControlPlane ControlPlane
 	// Workers are in the spec's order.
 	Workers []Workers
@@ -73,6 +75,14 @@ func Cluster(cluster *v1alpha1.Cluster, controlPlaneVersion string) (*Objects, e
 	if objects.ControlPlane, err = controlPlane(cluster, pin); err != nil {
 		return nil, fmt.Errorf("spec.controlPlane: %w", err)
 	}
+	if cluster.Spec.Etcd != nil {
+		// etcd does not depend on Kubernetes, so it skips the steps of an upgrade.
+		pin, err := pinned.Get(cluster.Spec.KubernetesVersion)
+		if err != nil {
+			return nil, err
+		}
+		objects.Etcd = etcdTemplate(cluster, pin)
+	}
 	for i, group := range cluster.Spec.Workers {
 		pin, err := pinned.Get(pins.GroupVersion(cluster, group))
 		if err != nil {
@@ -87,7 +97,7 @@ func Cluster(cluster *v1alpha1.Cluster, controlPlaneVersion string) (*Objects, e
 	return objects, nil
 }
 
-// Groups returns every group, the control plane first.
+// Groups returns every group of nodes, the control plane first.
 func (o *Objects) Groups() []Group {
 	groups := []Group{o.ControlPlane.Group}
 	for _, w := range o.Workers {

@@ -1,12 +1,16 @@
 package role
 
 import (
+	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/driver/local/container"
 	"slipway.dev/slipway/internal/driver/local/gateway"
 	"slipway.dev/slipway/internal/node/agent"
 	"slipway.dev/slipway/internal/node/boot"
+	"slipway.dev/slipway/internal/node/certs"
 	"slipway.dev/slipway/internal/node/dns"
 	"slipway.dev/slipway/internal/node/etcd"
+	"slipway.dev/slipway/internal/node/etcdmember"
+	"slipway.dev/slipway/internal/node/etcdproxy"
 	"slipway.dev/slipway/internal/node/seed"
 	"slipway.dev/slipway/internal/plane"
 )
@@ -19,7 +23,11 @@ func byName(name string) Main {
 		"manager":      plane.ManagerMain,
 		boot.Role:      boot.Main,
 		container.Role: container.Main,
+		certs.Role:     certs.Main,
 		seed.Role:      seed.Main,
 		gateway.Role:   gateway.Main,
+
+		bootdata.EtcdMemberRole: etcdmember.Main,
+		bootdata.EtcdProxyRole:  etcdproxy.Main,
 	}[name]
 }

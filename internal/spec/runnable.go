@@ -100,7 +100,6 @@ func Unavailable(cluster *v1alpha1.Cluster) field.ErrorList {
 		{specPath("management", "mode"), s.Management.Mode == v1alpha1.ManagementSelf, "a cluster that manages itself", "--provider local uses the embedded plane"},
 		{specPath("management", "cluster"), s.Management.Cluster != "", "a management cluster", "--provider local uses the embedded plane"},
 		{specPath("gitOps"), s.GitOps != nil, "GitOps", "remove it, or leave it out with --provider local"},
-		{specPath("etcd"), s.Etcd != nil, "external etcd", "remove it to run etcd on the control plane"},
 	} {
 		c.forbid(part.path, part.isUsed, "%s is not available in this release; %s", part.name, part.remedy)
 	}

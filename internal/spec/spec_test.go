@@ -135,7 +135,7 @@ func TestUnavailable(t *testing.T) {
 	for fields, paths := range map[string]string{
 		"":     "",
 		vmSpec: "provider management.mode",
-		"management: {cluster: hub}, gitOps: {}, etcd: {}": "management.cluster gitOps etcd",
+		"management: {cluster: hub}, gitOps: {}, etcd: {}": "management.cluster gitOps",
 	} {
 		expect(t, fields, Unavailable(cluster(t, fields)), paths)
 	}

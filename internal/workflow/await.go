@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
@@ -136,6 +137,23 @@ func (o *operation) explain(ctx context.Context, cluster *v1alpha1.Cluster, mach
 		}
 	}
 	o.Display.Notef("%s", text)
+}
+
+// persist tries until it succeeds, and says why not whenever it has failed for long.
+func (o *operation) persist(ctx context.Context, what string, try func(context.Context) error) error {
+	var last error
+	explained := time.Now()
+	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		if last = try(ctx); last != nil && time.Since(explained) > patience {
+			explained = time.Now()
+			o.Display.Notef("Still trying to %s: %v", what, last)
+		}
+		return last == nil, nil
+	})
+	if err != nil {
+		return errors.Join(context.Cause(ctx), fmt.Errorf("%s: %w", what, last))
+	}
+	return nil
 }
 
 // FailedError is a cluster that will not become Ready by waiting. It has been left as it is.

@@ -16,8 +16,8 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/backup"
 	"slipway.dev/slipway/internal/config"
+	"slipway.dev/slipway/internal/controller/etcd"
 	"slipway.dev/slipway/internal/driver"
-	"slipway.dev/slipway/internal/etcdclient"
 	"slipway.dev/slipway/internal/pins"
 )
 
@@ -61,7 +61,7 @@ func (o *operation) backUp(ctx context.Context, path string, recipients []backup
 	if isUpgrading(contents.Cluster) {
 		o.Display.Notef("warning: %q is partway through an upgrade; a restore from this backup starts every machine at the new version.", o.folder.Name)
 	}
-	ca, err := secret.Get(ctx, o.plane.Client, o.key(), secret.EtcdCA)
+	authority, err := etcd.ReadAuthority(ctx, o.plane.Client, o.key())
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,6 @@ func (o *operation) backUp(ctx context.Context, path string, recipients []backup
 	for _, member := range members {
 		addresses = append(addresses, member.Address.String())
 	}
-	authority := etcdclient.Authority{Cert: ca.Data[secret.TLSCrtDataName], Key: ca.Data[secret.TLSKeyDataName]}
 	snapshot, err := backup.TakeSnapshot(ctx, authority, addresses)
 	if err != nil {
 		return fmt.Errorf("%w\n`slipway describe cluster %s` shows its machines and certificates", err, o.folder.Name)

@@ -41,6 +41,15 @@ func (r *Runner) reach(ctx context.Context, name string) (*reach, error) {
 	return &reach{Executor: executor, owner: owner, instances: instances}, err
 }
 
+// output runs a command in a machine, and returns what it printed.
+func (r *reach) output(ctx context.Context, machine string, stdin io.Reader, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	if err := r.Exec(ctx, r.owner, machine, driver.Command{Args: args, Stdin: stdin, Stdout: &stdout, Stderr: &stderr}); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, strings.TrimSpace(stderr.String()))
+	}
+	return stdout.Bytes(), nil
+}
+
 // Exec runs a command inside one of a cluster's machines.
 func (r *Runner) Exec(ctx context.Context, cluster, machine string, command driver.Command) error {
 	machines, err := r.reach(ctx, cluster)

@@ -135,9 +135,12 @@ func correctStatus(view *View) {
 			Type: condition, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: view.Cluster.Generation,
 		})
 	}
+	isWell := func(m inventory.Machine) bool {
+		waitsForUsersNetwork := m.Phase == inventory.NotReady && m.Node != "" && view.Cluster.Spec.Network.CNI == v1alpha1.CNINone
+		return m.Phase == inventory.Ready || waitsForUsersNetwork
+	}
 	for _, m := range view.Machines {
-		waitsForUsersNetwork := m.Phase == inventory.NotReady && view.Cluster.Spec.Network.CNI == v1alpha1.CNINone
-		if m.Phase == inventory.Ready || waitsForUsersNetwork {
+		if isWell(m) {
 			continue
 		}
 		part := v1alpha1.WorkersReadyCondition
@@ -153,9 +156,7 @@ func correctStatus(view *View) {
 		}
 	}
 	recount := func(counts *v1alpha1.MachineCounts, group string) {
-		if view.Cluster.Spec.Network.CNI != v1alpha1.CNINone || allDown(view.Machines) {
-			counts.Ready = int32(len(view.Machines.InGroup(group).InPhase(inventory.Ready)))
-		}
+		counts.Ready = int32(len(view.Machines.InGroup(group).Where(isWell)))
 	}
 	recount(&status.ControlPlane, v1alpha1.ControlPlaneGroup)
 	for i := range status.Workers {
@@ -182,6 +183,12 @@ func (o *operation) requireRunning(ctx context.Context) error {
 	machines, err := o.withProviderState(ctx, o.record.Cluster, o.record.Machines)
 	if err != nil {
 		return err
+	}
+	if err := machines.CheckCertificates(o.folder.Name, time.Now()); err != nil {
+		return err
+	}
+	if o.record.Cluster.Annotations[v1alpha1.PowerAnnotation] == v1alpha1.PowerOn {
+		return fmt.Errorf("`slipway renew certificates %s` has not finished; run it again first", o.folder.Name)
 	}
 	if allDown(machines) || o.record.Cluster.Annotations[v1alpha1.PowerAnnotation] != "" {
 		return fmt.Errorf("the cluster %q is stopped; start it first with `slipway start cluster %[1]s`", o.folder.Name)

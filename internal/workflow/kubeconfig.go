@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
+	capicerts "sigs.k8s.io/cluster-api/util/certs"
+	capikubeconfig "sigs.k8s.io/cluster-api/util/kubeconfig"
 	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,6 +52,19 @@ func (o *operation) saveKubeconfig(ctx context.Context) error {
 		}
 	}
 	return o.folder.SaveKubeconfig(data)
+}
+
+// renewOwnCredentials does what Cluster API does not while it is paused, when
+// the manager needs them to see the nodes come back.
+func (o *operation) renewOwnCredentials(ctx context.Context) error {
+	stored, err := secret.Get(ctx, o.plane.Client, o.key(), secret.Kubeconfig)
+	if err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if due, err := capikubeconfig.NeedsClientCertRotation(stored, capicerts.ClientCertificateRenewalDuration); err != nil || !due {
+		return err
+	}
+	return capikubeconfig.RegenerateSecret(ctx, o.plane.Client, stored)
 }
 
 // serverURL returns the URL of an endpoint. One that listens everywhere is dialled on loopback.

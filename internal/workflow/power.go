@@ -34,18 +34,24 @@ func (r *Runner) switchPower(ctx context.Context, command, name, power, title st
 		return err
 	}
 	defer o.end()
+	if err := o.record.Machines.CheckCertificates(name, time.Now()); err != nil && power != v1alpha1.PowerOff {
+		return err
+	}
 	return o.run(ctx, state.Journal{},
-		step{name: "plane", title: "Starting the management plane", run: func(ctx context.Context) error {
-			if err := o.openPlane(ctx); err != nil {
-				return err
-			}
-			if err := o.setPower(ctx, power); err != nil {
-				return err
-			}
-			return o.startManager(ctx)
-		}},
+		step{name: "plane", title: "Starting the management plane", run: func(ctx context.Context) error { return o.startPaused(ctx, power) }},
 		step{name: "machines", title: title, run: func(ctx context.Context) error { return o.await(ctx, done) }},
 	)
+}
+
+// startPaused starts the manager on a cluster that it must not heal.
+func (o *operation) startPaused(ctx context.Context, power string) error {
+	if err := o.openPlane(ctx); err != nil {
+		return err
+	}
+	if err := o.setPower(ctx, power); err != nil {
+		return err
+	}
+	return o.startManager(ctx)
 }
 
 // setPower pauses healing and says how the machines should be. It comes before
@@ -55,6 +61,9 @@ func (o *operation) setPower(ctx context.Context, power string) error {
 		return err
 	} else if cluster == nil {
 		return fmt.Errorf("the cluster %q has no machines yet; run its create command again to finish it", o.folder.Name)
+	}
+	if err := o.renewOwnCredentials(ctx); err != nil {
+		return err
 	}
 	// The API server takes a moment to forget the last manager's webhooks.
 	return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Steps: 50}, apierrors.IsInternalError, func() error {

@@ -1,26 +1,19 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootdata"
-	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/node/seed"
 	"slipway.dev/slipway/internal/plan"
@@ -59,15 +52,6 @@ func (s *restoration) seedFirstMember(ctx context.Context) error {
 	return err
 }
 
-// output runs a command in a machine, and returns what it printed.
-func (r *reach) output(ctx context.Context, machine string, stdin io.Reader, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	if err := r.Exec(ctx, r.owner, machine, driver.Command{Args: args, Stdin: stdin, Stdout: &stdout, Stderr: &stderr}); err != nil {
-		return nil, fmt.Errorf("%w\n%s", err, strings.TrimSpace(stderr.String()))
-	}
-	return stdout.Bytes(), nil
-}
-
 // awaitMachine returns once a machine of the group is as wanted.
 func (s *restoration) awaitMachine(ctx context.Context, group string, wanted func(inventory.Machine) bool) error {
 	return s.watch(ctx, func(cluster *v1alpha1.Cluster, machines inventory.Machines) (bool, error) {
@@ -101,24 +85,6 @@ func (s *restoration) removeStale(ctx context.Context) error {
 		return errors.New("the new control plane does not serve the backup's data; run the restore again")
 	}
 	return s.persist(ctx, "remove the old nodes", func(ctx context.Context) error { return s.deleteStale(ctx, api) })
-}
-
-// persist tries until it succeeds, and says why not whenever it has failed for long.
-func (o *operation) persist(ctx context.Context, what string, try func(context.Context) error) error {
-	const quietFor = 30 * time.Second
-	var last error
-	explained := time.Now()
-	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		if last = try(ctx); last != nil && time.Since(explained) > quietFor {
-			explained = time.Now()
-			o.Display.Notef("Still trying to %s: %v", what, last)
-		}
-		return last == nil, nil
-	})
-	if err != nil {
-		return errors.Join(context.Cause(ctx), fmt.Errorf("%s: %w", what, last))
-	}
-	return nil
 }
 
 func (s *restoration) deleteStale(ctx context.Context, api kubernetes.Interface) error {

@@ -95,26 +95,47 @@ const surplusMark = "slipway"
 // markSurplus has Cluster API remove the machines that the plan named, and not
 // others of its own choosing. Marks of a plan that was abandoned are lifted.
 func (o *operation) markSurplus(ctx context.Context, surplus []string) error {
-	var machines clusterv1.MachineList
-	if err := o.plane.Client.List(ctx, &machines, inventory.Of(o.key())...); err != nil {
+	machines, err := inventory.Read(ctx, o.plane.Client, o.key())
+	if err != nil {
 		return err
 	}
-	for i := range machines.Items {
-		machine := &machines.Items[i]
-		before := machine.DeepCopy()
-		switch marked := machine.Annotations[clusterv1.DeleteMachineAnnotation] == surplusMark; {
-		case slices.Contains(surplus, machine.Name) == marked:
-			continue
-		case marked:
-			delete(machine.Annotations, clusterv1.DeleteMachineAnnotation)
-		default:
-			metav1.SetMetaDataAnnotation(&machine.ObjectMeta, clusterv1.DeleteMachineAnnotation, surplusMark)
-		}
-		if err := o.plane.Client.Patch(ctx, machine, client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+	for _, m := range machines {
+		err := o.patchMachine(ctx, m, func(annotations map[string]string) {
+			if slices.Contains(surplus, m.Name) {
+				annotations[clusterv1.DeleteMachineAnnotation] = surplusMark
+			} else if annotations[clusterv1.DeleteMachineAnnotation] == surplusMark {
+				delete(annotations, clusterv1.DeleteMachineAnnotation)
+			}
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// objectOf returns the empty object by which a machine is marked or deleted.
+func (o *operation) objectOf(m inventory.Machine) client.Object {
+	meta := metav1.ObjectMeta{Namespace: o.key().Namespace, Name: m.Name}
+	if m.Group == v1alpha1.EtcdGroup {
+		return &v1alpha1.SlipwayMachine{ObjectMeta: meta}
+	}
+	return &clusterv1.Machine{ObjectMeta: meta}
+}
+
+// patchMachine changes a machine's annotations, unless it has gone.
+func (o *operation) patchMachine(ctx context.Context, m inventory.Machine, change func(annotations map[string]string)) error {
+	object := o.objectOf(m)
+	if err := o.plane.Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	before, annotations := object.DeepCopyObject().(client.Object), map[string]string{}
+	maps.Copy(annotations, object.GetAnnotations())
+	if change(annotations); maps.Equal(annotations, object.GetAnnotations()) {
+		return nil
+	}
+	object.SetAnnotations(annotations)
+	return client.IgnoreNotFound(o.plane.Client.Patch(ctx, object, client.MergeFrom(before)))
 }
 
 // tokenLife is how long a join token surely outlives the manager that was refreshing it.
@@ -143,12 +164,7 @@ func (o *operation) retry(ctx context.Context, machines inventory.Machines) erro
 	}
 	for _, m := range machines {
 		o.Display.Detail("giving up on " + m.Name + ", which an earlier command could not bring up")
-		meta := metav1.ObjectMeta{Namespace: o.key().Namespace, Name: m.Name}
-		var object client.Object = &clusterv1.Machine{ObjectMeta: meta}
-		if m.Group == v1alpha1.EtcdGroup {
-			object = &v1alpha1.SlipwayMachine{ObjectMeta: meta}
-		}
-		if err := o.plane.Client.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
+		if err := o.plane.Client.Delete(ctx, o.objectOf(m)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -144,14 +144,19 @@ func (o *operation) run(ctx context.Context, journal state.Journal, steps ...ste
 	if err != nil || !earlier.Unfinished() || earlier.Operation != journal.Operation || earlier.SpecHash != journal.SpecHash {
 		earlier = &state.Journal{}
 	}
+	// What is done goes in first, so that it stays done wherever this run stops.
 	for _, s := range steps {
-		skip := s.once && earlier.Did(s.name)
-		journal.Steps = append(journal.Steps, state.JournalStep{Name: s.name, Started: time.Now(), Done: skip})
+		if s.once && earlier.Did(s.name) {
+			journal.Steps = append(journal.Steps, state.JournalStep{Name: s.name, Started: time.Now(), Done: true})
+		}
+	}
+	for _, s := range steps {
+		if journal.Did(s.name) {
+			continue
+		}
+		journal.Steps = append(journal.Steps, state.JournalStep{Name: s.name, Started: time.Now()})
 		if err := o.folder.SaveJournal(&journal); err != nil {
 			return fmt.Errorf("write the journal: %w", err)
-		}
-		if skip {
-			continue
 		}
 		if err := o.show(ctx, s.title, s.run); err != nil {
 			return err

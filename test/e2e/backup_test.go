@@ -137,7 +137,25 @@ stringData: {extra.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: ext
 		}
 		l.kubectl(name, "-n", "kube-system", "rollout", "status", "deployment/coredns", "--timeout="+patience.String())
 	})
-	//RENEW
+
+	l.step("one command recovers it after every certificate has expired", func(t *testing.T, l *lab) {
+		machines := l.machines(name).Names()
+		l.letYearPass(name)
+		l.fails(1, []string{"start", "cluster", name}, "expired on", "slipway renew certificates "+name)
+		contains(t, l.must("describe", "cluster", name).stdout, "slipway renew certificates "+name)
+
+		l.must("renew", "certificates", name)
+		l.readyNodes(name, 2)
+		equal(t, "the machines", l.machines(name).Names(), machines)
+		contains(t, l.must("describe", "cluster", name).stdout, "364 days left")
+		// This takes the scheduler, the controller manager, the worker's kubelet and the API's way to it.
+		l.loadApp(name)
+		l.kubectl(name, "create", "deployment", "after", "--image="+appImageName)
+		l.kubectlUntil(name, "serving as after-", "logs", "deployment/after")
+		if p := l.plan(file); !p.Empty() {
+			t.Fatalf("the cluster's own file plans %+v", p)
+		}
+	})
 }
 
 // awaitRefusal returns once the user's kubectl fails, saying text.

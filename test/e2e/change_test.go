@@ -4,8 +4,10 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -176,6 +178,7 @@ func TestLocalControlPlanes(t *testing.T) {
 		return func(t *testing.T, l *lab) {
 			l.applyAsPlanned(name, controlPlanes(count))
 			l.readyNodes(name, count)
+			l.requireMembers(name, v1alpha1.ControlPlaneGroup, count)
 			equal(t, "the data", l.kubectl(name, "get", "configmap", "note", "-o", "jsonpath={.data.text}"), "kept")
 		}
 	}
@@ -189,6 +192,7 @@ func TestLocalControlPlanes(t *testing.T) {
 		l.kill(name, victim)
 		l.awaitReplacement(name, victim)
 		l.readyNodes(name, 3)
+		l.requireMembers(name, v1alpha1.ControlPlaneGroup, 3)
 	})
 	if testkit.Full() {
 		l.step("one that never starts its kubelet leaves no etcd member", func(t *testing.T, l *lab) {
@@ -199,5 +203,13 @@ func TestLocalControlPlanes(t *testing.T) {
 		l.step("3 to 5", resize(5))
 		l.step("5 to 3", resize(3))
 	}
-	l.step("3 to 1", resize(1))
+	l.step("3 to 1, with a kill between a member's removal and its machine's", func(t *testing.T, l *lab) {
+		shrink := l.start("apply", "-f", controlPlanes(1), "--yes")
+		shrink.awaitOutput("is Deleting")
+		shrink.signal(syscall.SIGKILL)
+		leaving := regexp.MustCompile(`(\S+) is Deleting`).FindStringSubmatch(shrink.stderr.String())[1]
+		l.expel(name, leaving)
+		l.must("apply", "-f", controlPlanes(1), "--yes")
+		resize(1)(t, l)
+	})
 }

@@ -14,6 +14,7 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -238,6 +239,7 @@ spec:
   usernameClaim: sub
   usernamePrefix: %[6]s
   groupsClaim: groups
+  requiredClaims: [{claim: sub, value: operator}]
 `, testHost, site.port(), quoted(t, site.caPEM), proxy.URL, site.URL, quoted(t, awkward)))
 
 	create := []string{"create", "cluster", "-f", file, "--provider", "local"}
@@ -270,6 +272,9 @@ spec:
 			}
 			return err
 		})
+		config.BearerToken = site.token(t, "kubernetes", "stranger")
+		_, err := kubernetes.NewForConfigOrDie(config).Discovery().ServerVersion()
+		equal(t, "a token without the required claim is refused", apierrors.IsUnauthorized(err), true)
 		contains(t, l.inMachine(name, controlPlane, "cat", "/var/log/kubernetes/audit/audit.log"), "selfsubjectreviews")
 	})
 

@@ -44,6 +44,7 @@ type lab struct {
 	dir    string
 	binary string
 	env    []string
+	stdin  []byte
 }
 
 func newLab(t *testing.T) *lab {
@@ -62,6 +63,13 @@ func newLab(t *testing.T) *lab {
 func (l *lab) in(t *testing.T) *lab {
 	sub := *l
 	sub.t = t
+	return &sub
+}
+
+// withInput returns the same lab, whose commands read input.
+func (l *lab) withInput(input []byte) *lab {
+	sub := *l
+	sub.stdin = input
 	return &sub
 }
 
@@ -98,6 +106,7 @@ func (l *lab) start(args ...string) *process {
 	l.t.Helper()
 	p := &process{t: l.t, cmd: exec.Command(l.binary, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = l.dir, l.env, &p.stdout, &p.stderr
+	p.cmd.Stdin = bytes.NewReader(l.stdin)
 	check(l.t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // wait reports the status.

@@ -346,3 +346,17 @@ spec:
       - configMap:
           name: coredns
         name: coredns
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  labels:
+    k8s-app: kube-dns
+  name: coredns
+  namespace: kube-system
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      k8s-app: kube-dns
+  unhealthyPodEvictionPolicy: AlwaysAllow

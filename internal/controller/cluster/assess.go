@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -47,8 +48,25 @@ func (s *scope) assess(group render.Group) verdict {
 			unsynced = cmp.Or(unsynced, "updating the labels and taints of "+machine.Name)
 		}
 	}
+	if brake := s.brake(group.Name); sick != "" && brake != "" {
+		sick += "; " + brake
+	}
 	v.waiting = cmp.Or(sick, s.held[group.Name], s.rolloutProgress(group.Name, v.counts), unsynced)
 	return v
+}
+
+// brake says that a group's sick machines are too many to be replaced, if they are.
+// Cluster API also brakes for machines that are merely new, which is worth no word.
+func (s *scope) brake(group string) string {
+	sick := s.machines.InGroup(group).Where(func(m inventory.Machine) bool { return m.Unhealthy })
+	for _, check := range s.healthChecks {
+		if len(sick) > 0 && check.Labels[v1alpha1.GroupLabel] == group &&
+			meta.IsStatusConditionFalse(check.Status.Conditions, clusterv1.MachineHealthCheckRemediationAllowedCondition) {
+			return fmt.Sprintf("healing is held back, because more of the group %s is sick than its healthCheck.maxUnhealthy of %s allows: "+
+				"mend the machines, or raise it", group, check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo)
+		}
+	}
+	return ""
 }
 
 func (s *scope) isStep(machine inventory.Machine) bool {

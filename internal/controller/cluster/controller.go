@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/etcd"
 	"slipway.dev/slipway/internal/controller/pace"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/kubeversion"
@@ -48,6 +49,7 @@ type Reconciler struct {
 	// Cache also serves the Secrets that Client reads live.
 	Cache   client.Reader
 	Remotes *pace.Waker
+	Etcd    etcd.Keeper
 	Drivers driver.Set
 	Bundles Bundles
 
@@ -132,6 +134,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 		r.ensureNetwork,
 		r.render,
 		r.applyCluster,
+		r.tendEtcd,
 		r.applyControlPlane,
 	} {
 		if err := step(ctx, s); err != nil {

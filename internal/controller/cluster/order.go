@@ -12,16 +12,22 @@ import (
 	"slipway.dev/slipway/internal/render"
 )
 
-// A change goes to the control plane, one minor at a time, then to the add-ons,
-// then to the workers. Each waits for a control plane that is done and healthy.
+// A change goes to external etcd, to the control plane, one minor at a time, to
+// the add-ons, and to the workers. Each waits until those before it are healthy.
 // Workers do not wait for add-ons to succeed: an add-on may need them to.
 
 // controlPlaneHold says why the control plane may not move to its next version
 // yet. Other changes are never held: they may be what mends it.
 func (s *scope) controlPlaneHold() string {
 	next := s.step.KubeadmControlPlane.Spec.Version
+	if s.controlPlane == nil && s.etcd != nil && !s.etcd.Serves {
+		return "waiting for etcd"
+	}
 	if s.controlPlane == nil || s.controlPlane.Spec.Version == next {
 		return ""
+	}
+	if !s.assessEtcd().ok() {
+		return "the upgrade to " + next + " waits for etcd"
 	}
 	if problem := s.controlPlaneHealth(); problem != "" {
 		return "the upgrade to " + next + " waits for a healthy control plane: " + problem

@@ -36,6 +36,9 @@ func (s *scope) inUse() (templates, checks sets.Set[string]) {
 			checks.Insert(group.HealthCheck.Name)
 		}
 	}
+	if s.target.Etcd != nil {
+		templates.Insert(s.target.Etcd.Name)
+	}
 	for _, machine := range s.machines {
 		templates.Insert(machine.Template)
 	}

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/controller/etcd"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/render"
@@ -32,6 +33,7 @@ type scope struct {
 	controlPlane *controlplanev1.KubeadmControlPlane
 	deployments  map[string]*clusterv1.MachineDeployment // by group
 	machineSets  []clusterv1.MachineSet
+	healthChecks []clusterv1.MachineHealthCheck
 	machines     inventory.Machines
 	// nodes is nil while the cluster's API does not answer.
 	nodes map[string]*corev1.Node
@@ -41,6 +43,8 @@ type scope struct {
 	// target is the spec's objects. step is the control plane on the way there.
 	target *render.Objects
 	step   render.ControlPlane
+	// etcd is nil if etcd is stacked.
+	etcd *etcd.Report
 	// held says why a group's change has not begun.
 	held map[string]string
 	// startPending says what a starting cluster still waits for.
@@ -70,7 +74,8 @@ func (r *Reconciler) observe(ctx context.Context, cluster *v1alpha1.Cluster) (*s
 	var (
 		deployments clusterv1.MachineDeploymentList
 		machineSets clusterv1.MachineSetList
-		errs        [6]error
+		checks      clusterv1.MachineHealthCheckList
+		errs        [7]error
 	)
 	controlPlaneKey := client.ObjectKey{Namespace: cluster.Namespace, Name: render.GroupName(cluster.Name, v1alpha1.ControlPlaneGroup)}
 	s.driver, errs[0] = r.Drivers.For(cluster)
@@ -79,6 +84,7 @@ func (r *Reconciler) observe(ctx context.Context, cluster *v1alpha1.Cluster) (*s
 	s.machines, errs[3] = inventory.Read(ctx, r.Client, s.key())
 	errs[4] = r.Client.List(ctx, &deployments, inventory.Of(s.key())...)
 	errs[5] = r.Client.List(ctx, &machineSets, inventory.Of(s.key())...)
+	errs[6] = r.Client.List(ctx, &checks, inventory.Of(s.key())...)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -87,7 +93,7 @@ func (r *Reconciler) observe(ctx context.Context, cluster *v1alpha1.Cluster) (*s
 			s.deployments[group] = &deployments.Items[i]
 		}
 	}
-	s.machineSets = machineSets.Items
+	s.machineSets, s.healthChecks = machineSets.Items, checks.Items
 	s.nodes = r.readNodes(ctx, s.key())
 	return s, nil
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -34,7 +35,15 @@ func (s *scope) status() v1alpha1.ClusterStatus {
 		s.setCondition(&status, v1alpha1.ControlPlaneReadyCondition, controlPlane)
 		s.setCondition(&status, v1alpha1.WorkersReadyCondition, workers)
 		s.setCondition(&status, v1alpha1.AddonsReadyCondition, addons)
-		whole = firstOf(whole, controlPlane, workers, addons)
+		members := s.assessEtcd()
+		if s.etcd != nil {
+			status.Etcd = &members.counts
+			s.setCondition(&status, v1alpha1.EtcdReadyCondition, members)
+		}
+		whole = firstOf(whole, members, controlPlane, workers, addons)
+	}
+	if err := s.machines.CheckCertificates(s.cluster.Name, s.now); err != nil && s.nodes == nil {
+		whole.failed = err.Error()
 	}
 
 	if phase, reason, message := s.outOfService(); phase != "" {
@@ -80,6 +89,8 @@ func (s *scope) outOfService() (phase v1alpha1.ClusterPhase, reason, message str
 			return v1alpha1.ClusterUpdating, v1alpha1.WaitingReason, "stopping " + running[0].Name
 		}
 		return v1alpha1.ClusterStopped, v1alpha1.StoppedReason, "its machines are powered off"
+	case s.power() == v1alpha1.PowerOn:
+		return v1alpha1.ClusterUpdating, v1alpha1.WaitingReason, cmp.Or(verdictOf(s.problem).waiting, "healing is off for work on the machines")
 	case s.power() != "":
 		problem := verdictOf(s.problem)
 		return v1alpha1.ClusterUpdating, v1alpha1.WaitingReason, cmp.Or(problem.failed, problem.waiting, s.startPending, "starting")
@@ -88,11 +99,30 @@ func (s *scope) outOfService() (phase v1alpha1.ClusterPhase, reason, message str
 	}
 }
 
+func (s *scope) assessEtcd() verdict {
+	if s.etcd == nil {
+		return verdict{}
+	}
+	v := verdict{waiting: s.etcd.Waiting, failed: s.etcd.Failed, counts: s.etcd.Counts}
+	// Only what a machine's driver has said since the last request is worth giving up for.
+	if stale := s.machines.InGroup(v1alpha1.EtcdGroup).Where(func(m inventory.Machine) bool {
+		return m.Phase != inventory.Deleting && !s.isFresh(m)
+	}); len(stale) > 0 {
+		v.waiting, v.failed = cmp.Or(v.waiting, "checking "+stale[0].Name), ""
+	}
+	return v
+}
+
 func (s *scope) assessControlPlane() verdict {
 	v := s.assess(s.target.ControlPlane.Group)
 	stopped := s.machines.InGroup(v1alpha1.ControlPlaneGroup).InPhase(inventory.Stopped)
-	if len(stopped) > 0 && v.counts.Current < 3 && s.power() == "" && s.isFresh(stopped[0]) {
-		v.failed = stopped[0].Describe() + "; a control plane of fewer than three machines cannot heal: start the cluster, or restore a backup"
+	fewest, inWords := int32(3), "three"
+	if s.cluster.Spec.Etcd != nil {
+		fewest, inWords = 2, "two"
+	}
+	if len(stopped) > 0 && v.counts.Current < fewest && s.power() == "" && s.isFresh(stopped[0]) {
+		v.failed = fmt.Sprintf("%s; a control plane of fewer than %s machines cannot heal: start the cluster, or restore a backup",
+			stopped[0].Describe(), inWords)
 	}
 	// Until the first creation ends, Ready nodes are enough. After that a change is
 	// done only when etcd and the components are healthy again.

@@ -89,7 +89,22 @@ func (r *Reconciler) applyCluster(ctx context.Context, s *scope) error {
 		}
 	}
 	// Paused, Cluster API does not take a stopped machine for a dead one.
-	return r.apply(ctx, s, render.CAPICluster(s.cluster, s.network.Endpoint, s.power() != ""))
+	return r.apply(ctx, s, render.Infrastructure(s.cluster), render.CAPICluster(s.cluster, s.network.Endpoint, s.power() != ""))
+}
+
+func (r *Reconciler) tendEtcd(ctx context.Context, s *scope) error {
+	if s.target.Etcd == nil {
+		return nil
+	}
+	if err := r.apply(ctx, s, s.target.Etcd); err != nil {
+		return err
+	}
+	report, err := r.Etcd.Tend(ctx, s.cluster, s.target.Etcd)
+	if err != nil {
+		return fmt.Errorf("tend etcd: %w", err)
+	}
+	s.etcd = &report
+	return nil
 }
 
 func (r *Reconciler) applyControlPlane(ctx context.Context, s *scope) error {

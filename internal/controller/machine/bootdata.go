@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootdata"
 )
 
@@ -25,6 +26,25 @@ const (
 // bootData returns what the machine boots from, or nil if that is not ready.
 // What is added here is in no template, and so can change without replacing a machine.
 func (r *Reconciler) bootData(ctx context.Context, s scope) ([]byte, error) {
+	if s.cluster.DeletionTimestamp != nil {
+		return nil, nil
+	}
+	build := r.nodeConfig
+	if s.machine.Spec.Group == v1alpha1.EtcdGroup {
+		build = r.etcdConfig
+	}
+	config, err := build(ctx, s)
+	if config == nil {
+		return nil, err
+	}
+	// In a cluster that is being restored, no machine may start an empty etcd.
+	if _, restoring := s.cluster.Annotations[v1alpha1.RestoringAnnotation]; restoring && s.machine.Spec.Group == s.cluster.Spec.EtcdHolders() {
+		config.WriteFiles = append(config.WriteFiles, bootdata.NewFile(bootdata.HoldPath, []byte(bootdata.AwaitingSnapshot)))
+	}
+	return config.Marshal()
+}
+
+func (r *Reconciler) nodeConfig(ctx context.Context, s scope) (*bootdata.CloudConfig, error) {
 	owner, err := util.GetOwnerMachine(ctx, r.Client, s.machine.ObjectMeta)
 	if err != nil || owner == nil || owner.Spec.Bootstrap.DataSecretName == nil || owner.DeletionTimestamp != nil {
 		return nil, client.IgnoreNotFound(err)
@@ -44,7 +64,12 @@ func (r *Reconciler) bootData(ctx context.Context, s scope) ([]byte, error) {
 	if err := discoverByFile(config, ca.Data[secret.TLSCrtDataName]); err != nil {
 		return nil, fmt.Errorf("prepare the join configuration: %w", err)
 	}
-	return config.Marshal()
+	if s.cluster.Spec.Etcd != nil && s.machine.Spec.Group == v1alpha1.ControlPlaneGroup {
+		if err := r.addEtcdClient(ctx, s, config); err != nil {
+			return nil, err
+		}
+	}
+	return config, nil
 }
 
 // discovery is the part of kubeadm's JoinConfiguration that says how to find the cluster.

@@ -142,6 +142,9 @@ func (r *Reconciler) report(ctx context.Context, s scope, seen observation) erro
 }
 
 func (r *Reconciler) delete(ctx context.Context, s scope) error {
+	if s.machine.Annotations[v1alpha1.EtcdMemberAnnotation] != "" && s.cluster.DeletionTimestamp == nil {
+		return nil // Its member has yet to leave etcd.
+	}
 	if err := s.driver.Delete(ctx, s.owner, s.machine.Name); err != nil {
 		return err
 	}

@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 // nodePatience is how long a deleted machine waits for its cluster to answer, so that its Node can go too.
@@ -56,7 +58,7 @@ func (r *Reconciler) watchNewNodes(ctx context.Context, cluster client.ObjectKey
 // deleteNode removes the Node of a machine that is gone. Cluster API does so only
 // for a Node that it has seen, and this one may have registered a moment ago.
 func (r *Reconciler) deleteNode(ctx context.Context, s scope) error {
-	if s.cluster.DeletionTimestamp != nil || s.machine.Spec.ProviderID == "" {
+	if s.cluster.DeletionTimestamp != nil || s.machine.Spec.ProviderID == "" || s.machine.Spec.Group == v1alpha1.EtcdGroup {
 		return nil
 	}
 	remote, err := r.Remotes.GetClient(ctx, client.ObjectKeyFromObject(s.cluster))

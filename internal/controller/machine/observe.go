@@ -52,9 +52,6 @@ func (r *Reconciler) create(ctx context.Context, s scope) (observation, error) {
 	if data == nil {
 		return observation{reason: v1alpha1.WaitingReason, message: "waiting for its bootstrap data"}, nil
 	}
-	if data, err = holdForRestore(s, data); err != nil {
-		return observation{}, err
-	}
 	instance, err := s.driver.Ensure(ctx, driver.Machine{Owner: s.owner, Name: s.machine.Name, Spec: s.machine.Spec, BootData: data})
 	switch {
 	case driver.IsRefused(err):
@@ -77,7 +74,7 @@ func find(ctx context.Context, s scope) (*driver.Instance, error) {
 }
 
 func setPower(ctx context.Context, s scope, instance *driver.Instance, power string) error {
-	wantRunning := power == v1alpha1.PowerStarting
+	wantRunning := power != v1alpha1.PowerOff
 	if power == "" || instance.Running == wantRunning {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"slipway.dev/slipway/internal/node/record"
 )
@@ -113,6 +114,8 @@ func tail(files fs.FS, name string) string {
 	if cut && len(lines) > 1 {
 		lines = lines[1:] // Half a line could hold half a secret, which no pattern matches.
 	}
+	// kubelet begins every run with several of these, which would bury the one line that matters.
+	lines = slices.DeleteFunc(lines, func(line []byte) bool { return bytes.HasPrefix(line, []byte("Flag --")) })
 	lines = lines[max(0, len(lines)-maxLines):]
 	return redact(string(bytes.Join(lines, []byte("\n"))))
 }

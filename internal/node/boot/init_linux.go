@@ -81,7 +81,7 @@ func (n *node) boot(ctx context.Context) error {
 	defer n.abort(nil)
 	status, err := ReadStatus("/var")
 	if errors.Is(err, fs.ErrNotExist) {
-		if err := report(Status{State: Running, Message: "starting the machine's services"}); err != nil {
+		if err := report(Status{State: Running, Message: "running its bootstrap data"}); err != nil {
 			return err
 		}
 		return report(outcome(ctx, n.firstBoot(ctx)))

@@ -7,7 +7,6 @@
 # unsupported: line 26: spec.controlPlaneConfiguration.kubeletConfiguration.cgroupDriver: not supported: Slipway sets this; it must match the node's containerd
 # unsupported: line 32: spec.controlPlaneConfiguration.skipAdmissionForSystemResources: not supported: it needs EKS Distro's API server, and Slipway runs upstream's
 # unsupported: line 48: spec.workerNodeGroupConfigurations[1].upgradeRolloutStrategy.type: not supported: Slipway upgrades by replacing machines, never in place
-# unavailable: line 49: spec.externalEtcdConfiguration: external etcd is not available in this release; remove it to run etcd on the control plane
 # note: line 58: spec.clusterNetwork.cniConfig.cilium: Slipway's own pod network, which enforces NetworkPolicy, takes the place of cilium
 # unsupported: line 59: spec.clusterNetwork.cniConfig.cilium.policyEnforcementMode: not supported: Slipway does not install Cilium; to run your own, convert the file and set spec.network.cni: none
 # unsupported: line 60: spec.clusterNetwork.cniConfig.cilium.egressMasqueradeInterfaces: not supported: Slipway does not install Cilium; to run your own, convert the file and set spec.network.cni: none

@@ -820,7 +820,7 @@ spec:
                 description: initialization tells Cluster API that the machine exists.
                 properties:
                   provisioned:
-                    description: provisioned is true once the machine has been made.
+                    description: provisioned is true once it has been made.
                     type: boolean
                 type: object
             type: object

@@ -12,18 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/moby/sys/mountinfo"
 )
-
-// Discover reads the host's layout.
-func Discover() (Layout, error) {
-	mounts, err := mountinfo.GetMounts(mountinfo.PrefixFilter(Root))
-	if err != nil {
-		return nil, fmt.Errorf("find the cgroups: %w", err)
-	}
-	return layoutOf(mounts), nil
-}
 
 // MissingControllers returns the controllers that a node needs and the host lacks.
 func (l Layout) MissingControllers() []string { return l.missing(read(Root, "cgroup.controllers")) }

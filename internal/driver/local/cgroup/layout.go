@@ -53,6 +53,24 @@ func layoutOf(mounts []*mountinfo.Info) Layout {
 	return layout
 }
 
+// layoutOfMembership returns the usual places for the hierarchies that /proc/self/cgroup lists.
+func layoutOfMembership(table string) Layout {
+	var layout Layout
+	for _, line := range slices.Backward(strings.Fields(table)) {
+		switch parts := strings.SplitN(line, ":", 3); {
+		case len(parts) < 3:
+		case parts[1] == "":
+			layout = append(layout, Hierarchy{Path: filepath.Join(Root, "unified"), V2: true})
+		default:
+			layout = append(layout, Hierarchy{Path: filepath.Join(Root, strings.TrimPrefix(parts[1], "name=")), Options: strings.Split(parts[1], ",")})
+		}
+	}
+	if layout.Unified() {
+		layout[0].Path = Root
+	}
+	return layout
+}
+
 // Aliases returns the links that a hierarchy of several controllers, such as
 // cpu,cpuacct, needs beside it, because programs look for each by its own name.
 func (h Hierarchy) Aliases() []string {

@@ -60,3 +60,15 @@ func TestDelegation(t *testing.T) {
 		}
 	}
 }
+
+func TestLayoutOfMembership(t *testing.T) {
+	for table, want := range map[string]string{
+		"0::/user.slice\n": "[{/sys/fs/cgroup true []}]",
+		"2:cpu,cpuacct:/a\n1:name=systemd:/\n0::/\n": "[{/sys/fs/cgroup/unified true []} {/sys/fs/cgroup/systemd false [name=systemd]} " +
+			"{/sys/fs/cgroup/cpu,cpuacct false [cpu cpuacct]}]",
+	} {
+		if got := fmt.Sprint(layoutOfMembership(table)); got != want {
+			t.Errorf("%q: got %s, want %s", table, got, want)
+		}
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -150,24 +149,8 @@ func mountCgroups(layout cgroup.Layout) error {
 	if err := unix.Unshare(unix.CLONE_NEWCGROUP); err != nil {
 		return err
 	}
-	if !layout.Unified() {
-		if err := mountNew("tmpfs", cgroup.Root, inert, "mode=755"); err != nil {
-			return err
-		}
-	}
-	for _, h := range layout {
-		fsType := "cgroup"
-		if h.V2 {
-			fsType = "cgroup2"
-		}
-		if err := mountNew(fsType, h.Path, inert, strings.Join(h.Options, ",")); err != nil {
-			return err
-		}
-		for _, alias := range h.Aliases() {
-			if err := os.Symlink(filepath.Base(h.Path), filepath.Join(cgroup.Root, alias)); err != nil {
-				return err
-			}
-		}
+	if err := layout.Mount(); err != nil {
+		return err
 	}
 	return layout.MakeRoomForPods()
 }
