@@ -37,7 +37,7 @@ func Differences(old, updated *v1alpha1.Cluster) []string {
 	if !maps.Equal(old.Labels, updated.Labels) {
 		paths = append(paths, "metadata.labels")
 	}
-	before, after := old.Spec, updated.Spec
+	before, after := asStored(old.Spec), asStored(updated.Spec)
 	paths = append(paths, differentFields("spec.controlPlane", before.ControlPlane, after.ControlPlane)...)
 	paths = append(paths, differentItems("spec.workers", before.Workers, after.Workers, func(w v1alpha1.WorkerGroup) string { return w.Name })...)
 	paths = append(paths, differentItems("spec.addons", before.Addons, after.Addons, func(a v1alpha1.Addon) string { return a.Name })...)
@@ -49,6 +49,13 @@ func Differences(old, updated *v1alpha1.Cluster) []string {
 	paths = append(paths, differentFields("spec", before, after)...)
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// asStored returns a spec as an API server would hand it back, with no empty map or list.
+func asStored(spec v1alpha1.ClusterSpec) (stored v1alpha1.ClusterSpec) {
+	text, _ := json.Marshal(spec)     // API types always encode,
+	_ = json.Unmarshal(text, &stored) // and decode.
+	return stored
 }
 
 // differentItems compares lists whose items are known by name, in any order.

@@ -198,13 +198,15 @@ kind: Cluster
 metadata: {name: from-eksa}
 spec:
   kubernetesVersion: 1.34
-  datacenterRef: {kind: DockerDatacenterConfig, name: docker}
+  datacenterRef: {kind: VSphereDatacenterConfig, name: site}
   clusterNetwork:
     cniConfig: {cilium: {}}
     pods: {cidrBlocks: [192.168.0.0/16]}
     services: {cidrBlocks: [10.96.0.0/12]}
   controlPlaneConfiguration:
     count: 1
+    endpoint: {host: 192.0.2.10}
+    machineGroupRef: &machines {kind: VSphereMachineConfig, name: machines}
     labels: {zone: a}
     apiServerExtraArgs: {tls-sni-cert-key: "/etc/kubernetes/pki/apiserver.crt,/etc/kubernetes/pki/apiserver.key:sni.example.test"}
     auditPolicyContent: |
@@ -214,6 +216,7 @@ spec:
   workerNodeGroupConfigurations:
   - name: general
     count: 1
+    machineGroupRef: *machines
     labels: {node-role.kubernetes.io/worker: "", tier: 1}
     taints: [{key: costly, effect: PreferNoSchedule}]
     kubeletConfiguration: {kind: KubeletConfiguration, maxPods: 55}
@@ -227,8 +230,19 @@ spec:
   proxyConfiguration: {httpProxy: %q, httpsProxy: %[4]q, noProxy: [%[1]s]}
 ---
 apiVersion: anywhere.eks.amazonaws.com/v1alpha1
-kind: DockerDatacenterConfig
-metadata: {name: docker}
+kind: VSphereDatacenterConfig
+metadata: {name: site}
+spec: {server: vcenter.example.test, datacenter: main, network: machines}
+---
+apiVersion: anywhere.eks.amazonaws.com/v1alpha1
+kind: VSphereMachineConfig
+metadata: {name: machines}
+spec:
+  osFamily: bottlerocket
+  datastore: fast
+  resourcePool: shared
+  users: [{name: ec2-user, sshAuthorizedKeys: [""]}]
+  hostOSConfiguration: {certBundles: [{name: issuer, data: %[3]s}]}
 ---
 apiVersion: anywhere.eks.amazonaws.com/v1alpha1
 kind: OIDCConfig

@@ -156,12 +156,12 @@ func (s situation) healMembers() move {
 		if member.healthy {
 			continue
 		}
-		joining := !m.Booted && m.Phase != inventory.Stopped && !isMember || member.learner
+		// One whose member was removed by hand is never admitted again, and is overdue like any other.
+		joining := m.Phase != inventory.Stopped && (!isMember || member.learner)
 		unwanted := m.surplus && len(s.staying()) > s.count || m.Template != s.template
-		expelled := m.Booted && !isMember
 		overdue := joining && s.now.Sub(m.Created.Time) > s.startupTimeout ||
 			!joining && !m.silentSince.IsZero() && s.now.Sub(m.silentSince) >= s.unhealthyTimeout
-		if unwanted && (joining || m.Phase == inventory.Stopped) || expelled || s.heal && overdue {
+		if unwanted && (joining || m.Phase == inventory.Stopped) || s.heal && overdue {
 			return move{verb: deleteMachine, machine: m.Name, message: "replacing " + m.Describe()}
 		}
 	}

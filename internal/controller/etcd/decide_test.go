@@ -140,7 +140,7 @@ func TestStories(t *testing.T) {
 			"destroy m2, delete m1, remove m1, destroy m1, done",
 		},
 		"a member that was removed by hand": {
-			3, func(w *world) { w.members = w.members[1:] }, "delete m0, destroy m0, create m3, learn m3, promote m3, done",
+			3, func(w *world) { w.members, w.now = w.members[1:], w.now.Add(time.Hour) }, "delete m0, destroy m0, create m3, learn m3, promote m3, done",
 		},
 		"a member whose machine is gone": {
 			3, func(w *world) { w.member("m0").healthy, w.machines = false, w.machines[1:] }, "remove m0, create m3, learn m3, promote m3, done",

@@ -1,0 +1,186 @@
+//go:build linux
+
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/driver/drivertest"
+	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/specs"
+	"slipway.dev/slipway/internal/workflow"
+)
+
+func TestSimulated(t *testing.T) {
+	s := newSimulation(t, specs.Defaulted(t, `{kubernetesVersion: "1.33", etcd: {count: 1}, workers: [{name: red, count: 2}]}`))
+	seeds, steps := uint64(1), 16
+	if testkit.Full() {
+		seeds, steps = 4, 25
+	}
+	for _, part := range []struct {
+		name string
+		run  func(*testing.T)
+	}{
+		{"apply does what plan said", func(t *testing.T) {
+			for seed := range seeds {
+				s.walk(t, seed, steps)
+			}
+		}},
+		{"admission refuses what the command line does", s.testRefusals},
+		{"an autoscaled group keeps its count", s.testAutoscaling},
+		{"healing brakes when too many are sick", s.testBrake},
+		{"a Node that registers as its machine goes is not left behind", s.testLateNode},
+		{"a driver's passing failures are retried", s.testDriverFailures},
+		{"old certificates replace their machines", s.testRenewal},
+		{"deleting the Cluster deletes every machine", s.testDeletion},
+	} {
+		if !t.Run(part.name, part.run) {
+			return // Each builds on the one before.
+		}
+	}
+}
+
+func (s *simulation) edited(t *testing.T, edits ...string) *v1alpha1.Cluster {
+	t.Helper()
+	return specs.Edit(t, s.cluster(t), edits...)
+}
+
+func (s *simulation) testRefusals(t *testing.T) {
+	for edit, field := range map[string]string{
+		`kubernetesVersion="1.33"`:                         "spec.kubernetesVersion",
+		`kubernetesVersion="1.34.0"`:                       "spec.kubernetesVersion",
+		"etcd.count=2":                                     "spec.etcd.count",
+		"etcd=null":                                        "spec.etcd",
+		"network.services=10.200.0.0/16":                   "spec.network.services",
+		"controlPlane.endpoint=127.0.0.1:7443":             "spec.controlPlane.endpoint",
+		"provider={docker: {}}":                            "spec.provider",
+		`workers=[{name: new, kubernetesVersion: "1.35"}]`: "spec.workers[0].kubernetesVersion",
+		`workers=[{name: old, kubernetesVersion: "1.30"}]`: "spec.workers[0].kubernetesVersion",
+	} {
+		wanted := s.edited(t, edit)
+		_, err := s.runner(t).Plan(t.Context(), change(wanted))
+		if _, refused := errors.AsType[*workflow.RefusedEditError](err); !refused || !strings.Contains(err.Error(), field) {
+			t.Errorf("%s: the command line says %v", edit, err)
+		}
+		if err := s.plane.Update(t.Context(), wanted); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), field) {
+			t.Errorf("%s: admission says %v", edit, err)
+		}
+	}
+}
+
+func (s *simulation) testAutoscaling(t *testing.T) {
+	s.applyAsPlanned(t, s.edited(t, "workers=[{name: pool, count: 2}]"))
+	bounded := s.edited(t, "workers.0.autoscaling={minCount: 1, maxCount: 5}")
+	equal(t, "the plan's settings", s.applyAsPlanned(t, bounded).Settings, []string{"spec.workers[0].autoscaling"})
+
+	deployment := &clusterv1.MachineDeployment{}
+	check(t, s.plane.Get(t.Context(), client.ObjectKey{Namespace: s.key.Namespace, Name: "demo-pool"}, deployment))
+	equal(t, "the bounds", deployment.Annotations[clusterv1.AutoscalerMinSizeAnnotation]+"-"+deployment.Annotations[clusterv1.AutoscalerMaxSizeAnnotation], "1-5")
+	before := deployment.DeepCopy()
+	deployment.Spec.Replicas = new(int32(4))
+	check(t, s.plane.Patch(t.Context(), deployment, client.MergeFrom(before)))
+	testkit.Eventually(t, patience, func() error {
+		if counts := s.cluster(t).Status.Workers[0]; counts.Ready != 4 {
+			return fmt.Errorf("the group has %+v", counts)
+		}
+		return nil
+	})
+
+	size := func() int { return len(s.inventory(t).InGroup("pool")) }
+	s.applyAsPlanned(t, s.edited(t, "workers.0.labels={tier: a}"))
+	equal(t, "the size after another edit", size(), 4)
+	s.applyAsPlanned(t, s.edited(t, "workers.0.autoscaling.maxCount=3"))
+	equal(t, "the size within narrower bounds", size(), 3)
+	s.applyAsPlanned(t, s.edited(t, "workers.0.autoscaling=null"))
+	equal(t, "the size without bounds", size(), 2)
+}
+
+func (s *simulation) testBrake(t *testing.T) {
+	s.applyAsPlanned(t, s.edited(t, "workers=[{name: pool, count: 3, healthCheck: {unhealthyTimeout: 3s, maxUnhealthy: 1}}]"))
+	pool := s.inventory(t).InGroup("pool").Names()
+	s.kill(t, pool[0])
+	s.kill(t, pool[1])
+	testkit.Eventually(t, patience, func() error {
+		if ready := meta.FindStatusCondition(s.cluster(t).Status.Conditions, v1alpha1.ReadyCondition); !strings.Contains(ready.Message, "healing is held back") {
+			return errors.New(ready.Message)
+		}
+		return nil
+	})
+	equal(t, "the machines", s.inventory(t).InGroup("pool").Names(), pool)
+	s.applyAsPlanned(t, s.edited(t, "workers.0.healthCheck.maxUnhealthy=2"))
+}
+
+func (s *simulation) testLateNode(t *testing.T) {
+	s.registersLate.Store("late", true)
+	nodes := slices.Collect(maps.Keys(s.nodes(t)))
+	check(t, s.plane.Update(t.Context(), s.edited(t, "workers.-={name: late, count: 1}")))
+	testkit.Eventually(t, patience, func() error {
+		if late := s.inventory(t).InGroup("late"); len(late.InPhase(inventory.NotReady)) == 0 {
+			return fmt.Errorf("the group has %+v", late)
+		}
+		return nil
+	})
+	s.apply(t, s.edited(t, "workers.1=null"))
+	equal(t, "the Nodes", slices.Collect(maps.Keys(s.nodes(t))), nodes)
+}
+
+func (s *simulation) testDriverFailures(t *testing.T) {
+	for _, method := range []drivertest.Method{drivertest.Ensure, drivertest.PowerOn, drivertest.Delete, drivertest.EnsureNetwork} {
+		s.FailNext(method, errors.New("busy"), nil, errors.New("busy"))
+	}
+	s.applyAsPlanned(t, s.edited(t, "workers.0.machine.cpus=4"))
+
+	good := s.cluster(t)
+	s.FailNext(drivertest.Ensure, driver.Refusef("no such network"))
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	if _, err := s.runner(t).Apply(ctx, change(s.edited(t, "workers.0.count=4"))); err == nil || !strings.Contains(err.Error(), "no such network") {
+		t.Fatalf("a refusal gave %v", err)
+	}
+	s.apply(t, good)
+}
+
+func (s *simulation) testRenewal(t *testing.T) {
+	machines := s.inventory(t)
+	member, controlPlane := machines.InGroup(v1alpha1.EtcdGroup)[0].Name, machines.InGroup(v1alpha1.ControlPlaneGroup)[0].Name
+	for _, object := range []client.Object{
+		&v1alpha1.SlipwayMachine{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: member}},
+		&clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: controlPlane}},
+	} {
+		before := object.DeepCopyObject().(client.Object)
+		object.SetAnnotations(map[string]string{clusterv1.MachineCertificatesExpiryDateAnnotation: time.Now().AddDate(0, 0, 20).Format(time.RFC3339)})
+		check(t, s.plane.Patch(t.Context(), object, client.MergeFrom(before)))
+	}
+	s.awaitReady(t, member, controlPlane)
+	equal(t, "the number of machines", len(s.inventory(t)), len(machines))
+}
+
+func (s *simulation) testDeletion(t *testing.T) {
+	cluster := s.cluster(t)
+	check(t, s.plane.Delete(t.Context(), cluster))
+	testkit.Eventually(t, patience, func() error {
+		if err := s.plane.Get(t.Context(), s.key, &v1alpha1.Cluster{}); !apierrors.IsNotFound(err) || len(s.inventory(t)) > 0 {
+			return fmt.Errorf("the Cluster or %v remain: %w", s.inventory(t).Names(), err)
+		}
+		return nil
+	})
+	owners, err := s.Owners(t.Context(), cluster.Name)
+	check(t, err)
+	equal(t, "the marks left at the driver", owners, nil)
+}
