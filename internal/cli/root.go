@@ -116,7 +116,7 @@ func (a *app) rootCommand() *cobra.Command {
 	section("Files and bundles",
 		a.validateCommand(),
 		a.convertCommand(),
-		group("generate", "Write a starter file", a.generateConfigCommand()),
+		group("generate", "Write a starter file or a support bundle", a.generateConfigCommand(), a.supportBundleCommand()),
 		a.bundleCommand(),
 	)
 	root.AddCommand(a.versionCommand())

@@ -60,6 +60,13 @@ type Machine struct {
 	Lost bool `json:"-"`
 	// Unhealthy is true once the machine has failed its health check.
 	Unhealthy bool `json:"-"`
+	// Off is true while the machine does not run, also if it is being deleted.
+	Off bool `json:"-"`
+	// SickSince is when its Node ceased to be Ready, if the Node has been asked. It is
+	// the beginning of time for one that is silent or gone, and will not mend itself.
+	SickSince *time.Time `json:"-"`
+	// Unfit says why Cluster API does not count the machine as available, if it does not.
+	Unfit string `json:"-"`
 	// HandledRequest is the last request that the machine's status reflects.
 	HandledRequest string `json:"-"`
 }
@@ -114,9 +121,15 @@ func (m Machine) Describe() string {
 	return m.Name + " is " + string(m.Phase) + ": " + m.Message
 }
 
+// ExpireWithin reports whether any machine's certificates end in fewer days than this.
+func (ms Machines) ExpireWithin(days int, now time.Time) bool {
+	first, ok := ms.FirstToExpire()
+	return ok && now.AddDate(0, 0, days).After(first.CertificatesExpire.Time)
+}
+
 // NeedsRenewal reports whether the machine is due to be replaced for the age of its certificates.
 func (m Machine) NeedsRenewal(now time.Time) bool {
-	return m.CertificatesExpire != nil && now.AddDate(0, 0, render.RenewalDays).After(m.CertificatesExpire.Time)
+	return Machines{m}.ExpireWithin(render.RenewalDays, now)
 }
 
 // FirstToExpire returns the machine whose certificates expire first, if any holds some.

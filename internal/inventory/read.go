@@ -96,7 +96,7 @@ func fromInfra(infra *v1alpha1.SlipwayMachine) Machine {
 		case v1alpha1.MachineBootFailedReason, v1alpha1.MachineRefusedReason:
 			m.Phase = Failed
 		case v1alpha1.MachineStoppedReason, v1alpha1.MachineLostReason:
-			m.Phase, m.Lost = Stopped, ready.Reason == v1alpha1.MachineLostReason
+			m.Phase, m.Off, m.Lost = Stopped, true, ready.Reason == v1alpha1.MachineLostReason
 		}
 	}
 	if infra.DeletionTimestamp != nil {
@@ -135,6 +135,9 @@ func fromMachine(machine *clusterv1.Machine, infra *v1alpha1.SlipwayMachine) Mac
 
 	conditions := machine.Status.Conditions
 	m.Unhealthy = meta.IsStatusConditionFalse(conditions, clusterv1.MachineHealthCheckSucceededCondition)
+	if ready := meta.FindStatusCondition(conditions, clusterv1.MachineReadyCondition); ready != nil && ready.Status != metav1.ConditionTrue {
+		m.Unfit = OneLine(ready.Message)
+	}
 	node := meta.FindStatusCondition(conditions, clusterv1.MachineNodeReadyCondition)
 	switch {
 	case machine.DeletionTimestamp != nil:

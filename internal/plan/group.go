@@ -26,6 +26,9 @@ type group struct {
 	maxSurge                     *intstr.IntOrString
 	// healable is how many sick machines may be replaced.
 	healable int
+	// check says when a running machine is sick, and ownNetwork that being not Ready is no sickness.
+	check      v1alpha1.HealthCheck
+	ownNetwork bool
 	// inPlace lists the changed fields that reach a machine without replacing it.
 	inPlace []string
 }
@@ -103,7 +106,7 @@ func workersNamed(cluster *v1alpha1.Cluster, name string) *v1alpha1.WorkerGroup 
 func newGroup(path string, count int32, wanted v1alpha1.NodeGroup, rendered render.Group) group {
 	g := group{
 		name: rendered.Name, path: path, countPath: path + ".count", versionPath: "spec.kubernetesVersion",
-		count: int(count), template: rendered.Template, maxSurge: wanted.Rollout.MaxSurge,
+		count: int(count), template: rendered.Template, maxSurge: wanted.Rollout.MaxSurge, check: wanted.HealthCheck,
 	}
 	if !wanted.HealthCheck.Disabled {
 		g.healable, _ = intstr.GetScaledValueFromIntOrPercent(render.Brake(wanted.HealthCheck.MaxUnhealthy, count), g.count, false) // Validated.
@@ -127,7 +130,7 @@ func changedInPlace(path string, old, updated v1alpha1.NodeGroup) []string {
 func (g group) changes(machines inventory.Machines, now time.Time) []Change {
 	machines = machines.Where(func(m inventory.Machine) bool { return m.Phase != inventory.Deleting })
 	surplus := g.surplus(machines)
-	heals := len(machines.InPhase(inventory.Stopped)) <= g.healable
+	sick := machines.Where(func(m inventory.Machine) bool { return g.isSick(m, now) && !slices.Contains(surplus, m.Name) })
 
 	var changes []Change
 	add := func(action Action, machine string, reasons ...string) {
@@ -142,7 +145,7 @@ func (g group) changes(machines inventory.Machines, now time.Time) []Change {
 			add(Replace, m.Name, g.differences(m)...)
 		case m.Phase == inventory.Failed:
 			add(Replace, m.Name, ReasonFailed)
-		case m.Phase == inventory.Stopped && heals:
+		case g.isSick(m, now) && len(sick) <= g.healable:
 			add(Replace, m.Name, ReasonUnhealthy)
 		case m.NeedsRenewal(now):
 			add(Replace, m.Name, ReasonCertificates)
@@ -156,12 +159,26 @@ func (g group) changes(machines inventory.Machines, now time.Time) []Change {
 	return changes
 }
 
+// isSick reports whether a machine will fail its health check.
+func (g group) isSick(m inventory.Machine, now time.Time) bool {
+	switch {
+	case m.Phase == inventory.Stopped:
+		return true
+	case m.Group == v1alpha1.EtcdGroup:
+		return m.Unhealthy
+	case m.SickSince != nil:
+		return m.SickSince.IsZero() || !g.ownNetwork && now.Sub(*m.SickSince) > g.check.UnhealthyTimeout.Duration
+	default:
+		return m.Phase == inventory.NotReady && m.Node == "" && now.Sub(m.Created.Time) > g.check.StartupTimeout.Duration
+	}
+}
+
 // surplus picks the machines that a smaller count does without: those that do
 // not work, then the outdated, then the newest, which hold the least.
 func (g group) surplus(machines inventory.Machines) []string {
 	worth := func(m inventory.Machine) int {
 		switch {
-		case m.Node == "":
+		case m.Node == "" && m.Group != v1alpha1.EtcdGroup:
 			return 0
 		case m.Phase != inventory.Ready:
 			return 1

@@ -80,6 +80,7 @@ func Compute(in Input) (*Plan, error) {
 	}
 	p := &Plan{Cluster: in.New.Name, Changes: []Change{}}
 	for _, g := range groups {
+		g.ownNetwork = in.New.Spec.Network.CNI == v1alpha1.CNINone
 		changes := g.changes(in.Machines.InGroup(g.name), in.Now)
 		p.Changes = append(p.Changes, changes...)
 		if capacity, needed := g.capacity(changes); needed {

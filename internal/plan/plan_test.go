@@ -114,6 +114,9 @@ func TestTheMachinesOwnState(t *testing.T) {
 			m[controlPlane].CertificatesExpire = new(metav1.NewTime(time.Now().AddDate(0, 0, days)))
 		}
 	}
+	notReadySince := func(since time.Time) func(inventory.Machines) {
+		return func(m inventory.Machines) { m[web1].Phase, m[web1].SickSince = inventory.NotReady, &since }
+	}
 	for _, test := range []struct {
 		name, edit string
 		state      func(inventory.Machines)
@@ -124,6 +127,12 @@ func TestTheMachinesOwnState(t *testing.T) {
 		{"too many stopped", "", func(m inventory.Machines) { m[web0].Phase, m[web1].Phase = inventory.Stopped, inventory.Stopped }, ""},
 		{"stopped, with healing off", "workers.0.healthCheck.disabled=true", func(m inventory.Machines) { m[web1].Phase = inventory.Stopped },
 			"settings [spec.workers[0].healthCheck]"},
+		{"silent", "", notReadySince(time.Time{}), "replace [unhealthy] web-1; room web+1"},
+		{"long not Ready", "", notReadySince(time.Now().Add(-time.Hour)), "replace [unhealthy] web-1; room web+1"},
+		{"briefly not Ready", "", notReadySince(time.Now()), ""},
+		{"one that is deleted does not count for the brake", "workers.0.count=2", func(m inventory.Machines) {
+			m[web0].Phase, m[web1].Phase = inventory.Stopped, inventory.Stopped
+		}, "replace [unhealthy] web-0; delete [spec.workers[0].count] web-1"},
 		{"a lone control plane cannot heal", "", func(m inventory.Machines) { m[controlPlane].Phase = inventory.Stopped }, ""},
 		{"being deleted", "", func(m inventory.Machines) { m[web1].Phase = inventory.Deleting }, "create [spec.workers[0].count] new-web; room web+1"},
 		{"certificates due", "", expiring(29), "replace [certificates] control-plane-0; room control-plane+1"},
@@ -175,6 +184,28 @@ func TestJSON(t *testing.T) {
 		got, err := json.Marshal(compute(t, input(t, slices.Collect(strings.Lines(edits))...)))
 		if diff := cmp.Diff(want, string(got)); err != nil || diff != "" {
 			t.Error(err, diff)
+		}
+	}
+}
+
+func TestExternalEtcd(t *testing.T) {
+	old := specs.Pinned(t, `etcd: {count: 3}`)
+	for _, test := range []struct {
+		edit  string
+		first inventory.Phase
+		want  string
+	}{
+		{"etcd.count=5", inventory.Ready, "create [spec.etcd.count] new-etcd new-etcd; room etcd+2"},
+		{"etcd.count=1", inventory.Ready, "delete [spec.etcd.count] etcd-1 etcd-2"},
+		{"etcd.count=1", inventory.Stopped, "delete [spec.etcd.count] etcd-0 etcd-2"},
+		{"etcd.count=3", inventory.Stopped, "replace [unhealthy] etcd-0; room etcd+1"},
+		{"etcd.machine.cpus=4", inventory.Ready, "replace [spec.etcd.machine.cpus] etcd-0 etcd-1 etcd-2; room etcd+1"},
+		{"featureGates.A=true", inventory.Ready, "replace [spec.featureGates] control-plane-0; room control-plane+1"},
+	} {
+		in := plan.Input{Old: old, New: specs.Edit(t, old, test.edit), Machines: specs.Machines(t, old), Now: time.Now()}
+		in.Machines[0].Phase = test.first
+		if got := summary(compute(t, in)); got != test.want {
+			t.Errorf("%+v: got %s", test, got)
 		}
 	}
 }

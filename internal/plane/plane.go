@@ -10,7 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,6 +43,8 @@ type Options struct {
 	Waiting func(holder string)
 	// Admit, if set, is asked once the plane is free, and may refuse to start it.
 	Admit func() error
+	// JoinAny joins the plane of any command, which may end it at any time.
+	JoinAny bool
 	// ManagerLog, if set, gets a copy of the manager's log.
 	ManagerLog io.Writer
 }
@@ -65,11 +72,15 @@ func Open(ctx context.Context, options Options) (*Plane, error) {
 	p := &Plane{options: options}
 	p.alive, p.died = context.WithCancelCause(context.Background())
 
+	sign := servedFile
+	if options.JoinAny {
+		sign = kubeconfigFile
+	}
 	var err error
-	p.lock, err = lock(ctx, options, func() bool { _, err := os.Stat(p.path(servedFile)); return err == nil })
+	p.lock, err = lock(ctx, options, func() bool { _, err := os.Stat(p.path(sign)); return err == nil })
 	if errors.Is(err, errServed) {
 		p.hasManager = true
-		return p, p.connect()
+		return p, p.join()
 	}
 	if err != nil {
 		return nil, err
@@ -133,6 +144,23 @@ func restConfig(kubeconfig string) (*rest.Config, error) {
 	config.WarningHandler = rest.NoWarnings{}
 	return config, nil
 }
+
+// join connects to a plane that another process serves, which dies when that one's API server stops listening.
+func (p *Plane) join() error {
+	if err := p.connect(); err != nil {
+		return err
+	}
+	go wait.UntilWithContext(p.alive, func(ctx context.Context) {
+		err := p.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceDefault}, &corev1.Namespace{})
+		if utilnet.IsConnectionRefused(err) {
+			p.died(errors.New("the management plane has stopped with the command that ran it; run this one again"))
+		}
+	}, time.Second)
+	return nil
+}
+
+// HasManager reports whether anything acts on what is written to the plane.
+func (p *Plane) HasManager() bool { return p.hasManager }
 
 // Joined reports whether another process runs the plane.
 func (p *Plane) Joined() bool { return p.lock == nil }

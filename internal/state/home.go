@@ -7,6 +7,7 @@
 //	clusters/NAME/plane/         the embedded management plane's data
 //	clusters/NAME/logs/          its logs
 //	clusters/NAME/backups/       backups from before its last upgrades
+//	clusters/NAME/support.tar.gz what the last command that failed collected
 //	locks/NAME                   held by the command that changes the cluster
 //	locks/NAME.plane             held by the process that runs its plane
 //	local/                       the local driver's machines

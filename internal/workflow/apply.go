@@ -63,14 +63,11 @@ func (o *operation) apply(ctx context.Context, change Change) error {
 	}
 
 	steps := []step{
-		{name: "manager", title: "Starting the manager", run: func(ctx context.Context) error {
-			if err := o.startManager(ctx); err != nil {
-				return err
-			}
-			return o.plane.StartCollector()
-		}},
 		{name: "machines", title: "Bringing the cluster to its spec", run: func(ctx context.Context) error {
 			if err := o.submit(ctx, proposal.wanted, proposal.plan.Machines(plan.Delete)); err != nil {
+				return err
+			}
+			if err := o.plane.StartCollector(); err != nil {
 				return err
 			}
 			return o.await(ctx, isReady)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -15,6 +16,8 @@ import (
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/state"
 )
+
+var errClusterDeleted = errors.New("the Cluster has been deleted on its management plane")
 
 func isReady(cluster *v1alpha1.Cluster) bool {
 	return meta.IsStatusConditionTrue(cluster.Status.Conditions, v1alpha1.ReadyCondition)
@@ -77,7 +80,9 @@ func (o *operation) watch(ctx context.Context, judge func(*v1alpha1.Cluster, inv
 			}
 		case <-changed:
 			latest := &v1alpha1.Cluster{}
-			if err := reader.Get(ctx, o.key(), latest); err != nil {
+			if err := reader.Get(ctx, o.key(), latest); apierrors.IsNotFound(err) {
+				return errClusterDeleted
+			} else if err != nil {
 				return err
 			}
 			latestMachines, err := inventory.Read(ctx, reader, o.key())
@@ -128,11 +133,15 @@ func (o *operation) explain(ctx context.Context, cluster *v1alpha1.Cluster, mach
 			text += "\n  " + m.Describe()
 		}
 	}
+	if cluster.Annotations[v1alpha1.PowerAnnotation] == v1alpha1.PowerStarting {
+		text += "\n  If a machine will not come back, interrupt this; `slipway apply` then plans its replacement."
+	}
 	d, _ := o.Site.Drivers.For(cluster)
 	if booting := machines.InPhase(inventory.Booting); len(booting) > 0 {
 		if reporter, ok := d.(driver.BootReporter); ok {
 			if boot, err := reporter.Boot(ctx, driver.OwnerOf(cluster), booting[0].Name); err == nil {
-				text += LogExcerpt(booting[0].Name, boot.Log)
+				lines := strings.Split(boot.Log, "\n")
+				text += LogExcerpt(booting[0].Name, strings.Join(lines[max(0, len(lines)-8):], "\n"))
 			}
 		}
 	}

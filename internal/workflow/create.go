@@ -36,6 +36,23 @@ func (r *Runner) Create(ctx context.Context, wanted Wanted) (*state.Record, erro
 			return nil, err
 		}
 	}
+	if o.record != nil && o.record.Cluster.Status.ReadyGeneration > 0 {
+		// Confirming a cluster runs its manager, which would heal and renew unasked.
+		err = o.apply(ctx, Change{
+			Want: func(*v1alpha1.Cluster) (Wanted, error) { return wanted, nil },
+			Confirm: func(p *plan.Plan) error {
+				if going := p.Machines(plan.Replace, plan.Delete); len(going) > 0 {
+					return fmt.Errorf("the cluster %q exists, and would lose %s on the way to its spec; see why with `slipway plan`, "+
+						"and go on with `slipway apply` or `slipway scale`", o.folder.Name, strings.Join(going, ", "))
+				}
+				return nil
+			},
+		})
+		if err == nil {
+			err = o.run(ctx, state.Journal{}, o.kubeconfigStep())
+		}
+		return o.record, err
+	}
 	err = o.create(ctx, wanted)
 	return o.record, err
 }

@@ -112,9 +112,14 @@ func withNodeState(machines inventory.Machines, nodes *corev1.NodeList) inventor
 		}
 		j := slices.IndexFunc(nodes.Items, func(node corev1.Node) bool { return node.Name == m.Name })
 		if j < 0 {
-			m.Phase, m.Message = inventory.NotReady, "it has no Node"
+			if m.Phase, m.Message = inventory.NotReady, "it has no Node"; m.Node != "" {
+				m.SickSince = &time.Time{}
+			}
 		} else if ready := inventory.ReadyCondition(&nodes.Items[j]); ready.Status != corev1.ConditionTrue {
 			m.Phase, m.Message = inventory.NotReady, inventory.NodeProblem(ready.Message)
+			if m.SickSince = &ready.LastTransitionTime.Time; ready.Status == corev1.ConditionUnknown {
+				m.SickSince = &time.Time{}
+			}
 		} else {
 			m.Phase, m.Message = inventory.Ready, ""
 		}
@@ -187,10 +192,11 @@ func (o *operation) requireRunning(ctx context.Context) error {
 	if err := machines.CheckCertificates(o.folder.Name, time.Now()); err != nil {
 		return err
 	}
-	if o.record.Cluster.Annotations[v1alpha1.PowerAnnotation] == v1alpha1.PowerOn {
+	power := o.record.Cluster.Annotations[v1alpha1.PowerAnnotation]
+	if power == v1alpha1.PowerOn {
 		return fmt.Errorf("`slipway renew certificates %s` has not finished; run it again first", o.folder.Name)
 	}
-	if allDown(machines) || o.record.Cluster.Annotations[v1alpha1.PowerAnnotation] != "" {
+	if allDown(machines) || power == v1alpha1.PowerOff {
 		return fmt.Errorf("the cluster %q is stopped; start it first with `slipway start cluster %[1]s`", o.folder.Name)
 	}
 	return nil

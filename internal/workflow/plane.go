@@ -3,11 +3,16 @@ package workflow
 import (
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	clustercontroller "slipway.dev/slipway/internal/controller/cluster"
 	"slipway.dev/slipway/internal/plane"
 )
 
@@ -24,7 +29,7 @@ func (o *operation) openPlane(ctx context.Context) (err error) {
 	if options.Bundle, err = o.Site.Bundles.Ensure(ctx, o.record.PlaneVersion, o.Display.Detail); err != nil {
 		return fmt.Errorf("the management plane needs the bundle for Kubernetes %s: %w", o.record.PlaneVersion, err)
 	}
-	options.Admit = o.admitPlane
+	options.Admit, options.JoinAny = o.admitPlane, o.joinAny
 	o.plane, err = plane.Open(ctx, options)
 	return err
 }
@@ -34,6 +39,22 @@ func (o *operation) startManager(ctx context.Context) error {
 		return err
 	}
 	return o.plane.StartManager(ctx)
+}
+
+// writePaused makes a write that a manager must not get ahead of. If none runs
+// yet, Cluster API stays paused until the cluster controller has seen the write.
+func (o *operation) writePaused(ctx context.Context, write func() error) error {
+	// The API server takes a moment to forget the last manager's webhooks.
+	return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Steps: 50}, apierrors.IsInternalError, func() error {
+		if err := write(); err != nil || o.plane.HasManager() {
+			return err
+		}
+		capiCluster := &clusterv1.Cluster{}
+		if err := o.plane.Client.Get(ctx, o.key(), capiCluster); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+		return clustercontroller.SetPaused(ctx, o.plane.Client, capiCluster, true)
+	})
 }
 
 func (o *operation) closePlane() {

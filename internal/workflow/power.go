@@ -5,14 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"slipway.dev/slipway/api/v1alpha1"
-	clustercontroller "slipway.dev/slipway/internal/controller/cluster"
 	"slipway.dev/slipway/internal/state"
 )
 
@@ -25,6 +18,19 @@ func (r *Runner) Stop(ctx context.Context, name string) error {
 
 // Start powers on whichever of a cluster's machines are off, and returns when it is Ready.
 func (r *Runner) Start(ctx context.Context, name string) error {
+	record, err := r.Site.Home.Cluster(name).Record()
+	if err != nil {
+		return err
+	}
+	if err := record.Machines.CheckCertificates(name, time.Now()); err != nil {
+		return err
+	}
+	// Started as it is, it would have its control plane replaced, with no plan to say so.
+	if record.Machines.ExpireWithin(renewInPlaceDays, time.Now()) {
+		r.Display.Notef("The certificates of %q end soon, so they are renewed too.", name)
+		_, err := r.Renew(ctx, name)
+		return err
+	}
 	return r.switchPower(ctx, "start cluster", name, v1alpha1.PowerStarting, "Starting the machines", isReady)
 }
 
@@ -34,9 +40,6 @@ func (r *Runner) switchPower(ctx context.Context, command, name, power, title st
 		return err
 	}
 	defer o.end()
-	if err := o.record.Machines.CheckCertificates(name, time.Now()); err != nil && power != v1alpha1.PowerOff {
-		return err
-	}
 	return o.run(ctx, state.Journal{},
 		step{name: "plane", title: "Starting the management plane", run: func(ctx context.Context) error { return o.startPaused(ctx, power) }},
 		step{name: "machines", title: title, run: func(ctx context.Context) error { return o.await(ctx, done) }},
@@ -65,16 +68,7 @@ func (o *operation) setPower(ctx context.Context, power string) error {
 	if err := o.renewOwnCredentials(ctx); err != nil {
 		return err
 	}
-	// The API server takes a moment to forget the last manager's webhooks.
-	return retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Steps: 50}, apierrors.IsInternalError, func() error {
-		err := o.editCluster(ctx, func(cluster *v1alpha1.Cluster) { cluster.Annotations[v1alpha1.PowerAnnotation] = power })
-		if err != nil || o.plane.Joined() {
-			return err
-		}
-		capiCluster := &clusterv1.Cluster{}
-		if err := o.plane.Client.Get(ctx, o.key(), capiCluster); err != nil {
-			return client.IgnoreNotFound(err)
-		}
-		return clustercontroller.SetPaused(ctx, o.plane.Client, capiCluster, true)
+	return o.writePaused(ctx, func() error {
+		return o.editCluster(ctx, func(cluster *v1alpha1.Cluster) { cluster.Annotations[v1alpha1.PowerAnnotation] = power })
 	})
 }

@@ -136,6 +136,9 @@ func (o *operation) readState(ctx context.Context, in *plan.Input) error {
 		for i := range in.Machines {
 			in.Machines[i].Phase = inventory.NotReady
 		}
+	} else if nodes := readNodes(ctx, o.folder); nodes != nil {
+		// Healing begins with the manager, and counts from when a Node fell sick.
+		in.Machines = withNodeState(in.Machines, nodes)
 	}
 	return err
 }

@@ -23,8 +23,13 @@ import (
 	"slipway.dev/slipway/internal/etcdclient"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/node/certs"
+	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/state"
 )
+
+// renewInPlaceDays is how long before their end that `serve` and `start` renew
+// certificates: well before their machines would be replaced for them.
+const renewInPlaceDays = 2 * render.RenewalDays
 
 // renewal is a renewal of certificates in progress.
 type renewal struct {

@@ -69,7 +69,7 @@ func (r *Runner) Restore(ctx context.Context, file *backup.File, confirm func(ma
 		step{name: "plane", title: "Starting the management plane", run: s.submitAuthorities, once: serving},
 		step{name: "etcd", title: "Restoring etcd on the first machine", run: s.seedFirstMember, once: serving},
 		step{name: servingStep, title: "Starting the API and removing the old nodes", run: s.removeStale, once: serving},
-		step{name: "machines", title: "Creating the other machines", run: func(ctx context.Context) error {
+		step{name: "machines", title: "Creating the other machines", whole: true, run: func(ctx context.Context) error {
 			if err := o.startManager(ctx); err != nil {
 				return err
 			}
@@ -113,8 +113,12 @@ func (s *restoration) isServing(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	instances, err := s.instances(ctx)
-	// A machine that has never booted is off too, and the manager finishes it.
-	return slices.ContainsFunc(instances, func(i driver.Instance) bool { return i.Group == s.cluster.Spec.EtcdHolders() && i.Running }), err
+	holders := slices.DeleteFunc(instances, func(i driver.Instance) bool { return i.Group != s.cluster.Spec.EtcdHolders() })
+	if err == nil && len(holders) > 0 && !slices.ContainsFunc(holders, func(i driver.Instance) bool { return i.Running }) {
+		err = fmt.Errorf("%q was restored far enough to be used, and is off now; `slipway start cluster %[1]s` finishes it, "+
+			"or delete it to start over", s.cluster.Name)
+	}
+	return len(holders) > 0, err
 }
 
 // prepare does all that can fail without harm, and gets the user's consent.

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -22,9 +21,14 @@ const (
 	rescan = 500 * time.Millisecond
 	// restartDelay is how long Serve waits before it starts a plane that failed again.
 	restartDelay = 5 * time.Second
+	// renewalRetry is how long a cluster is served before its certificates are looked at again.
+	renewalRetry = time.Hour
 )
 
-var errLetGo = errors.New("another command needs the cluster to itself")
+var (
+	errLetGo      = errors.New("another command needs the cluster to itself")
+	errRenewalDue = errors.New("its certificates are due for renewal")
+)
 
 // Serve keeps the named clusters reconciled until ctx ends, or all of them if
 // none is named, including those made later. Other commands use its planes.
@@ -59,25 +63,46 @@ func canServe(folder state.Folder) error {
 	return checkWhole(folder)
 }
 
+// isDueForRenewal is also true after a renewal that did not finish. A stopped cluster stays as it is.
+func isDueForRenewal(folder state.Folder) bool {
+	record, err := folder.Record()
+	if err != nil {
+		return false
+	}
+	power := record.Cluster.Annotations[v1alpha1.PowerAnnotation]
+	return power == v1alpha1.PowerOn || power != v1alpha1.PowerOff && record.Machines.ExpireWithin(renewInPlaceDays, time.Now())
+}
+
 func (r *Runner) serveOne(ctx context.Context, folder state.Folder) {
 	// Several clusters share the screen, so only changes of phase go to it.
 	quiet := &Runner{Site: r.Site, Display: progress.Plain(io.Discard), ManagerLog: r.ManagerLog}
+	if isDueForRenewal(folder) {
+		r.Display.Notef("%s: renewing its certificates", folder.Name)
+		renewing, cancel := context.WithTimeout(ctx, time.Hour)
+		defer cancel()
+		if _, err := quiet.Renew(renewing, folder.Name); err != nil {
+			r.Display.Notef("%s: error: %v", folder.Name, err)
+		}
+	}
+	began := time.Now()
 	o := &operation{Runner: quiet, command: "serve", folder: folder, admitPlane: func() error { return canServe(folder) }}
 	serving, letGo := context.WithCancelCause(ctx)
 	defer letGo(nil)
 	go wait.UntilWithContext(serving, func(context.Context) {
 		if canServe(folder) != nil {
 			letGo(errLetGo)
+		} else if time.Since(began) > renewalRetry && isDueForRenewal(folder) {
+			letGo(errRenewalDue)
 		}
 	}, rescan)
 
 	err := o.serve(serving, r.Display)
 	o.closePlane()
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, errors.Is(context.Cause(serving), errRenewalDue):
 	case serving.Err() != nil || canServe(folder) != nil:
 		r.Display.Notef("%s: no longer served: %v", folder.Name, errLetGo)
-	case apierrors.IsNotFound(err):
+	case errors.Is(err, errClusterDeleted):
 		// It was deleted through the API, and the manager has removed its machines.
 		if _, err := quiet.Delete(ctx, folder.Name, DeleteOptions{Confirm: func([]string) error { return nil }}); err != nil {
 			r.Display.Notef("%s: error: %v", folder.Name, err)

@@ -19,9 +19,23 @@ import (
 	"slipway.dev/slipway/internal/inventory"
 )
 
-// submit writes the Cluster and its Secrets to the plane. surplus names the
-// machines that are to go if a count has shrunk.
+// submit writes the Cluster and its Secrets to the plane, and has a manager act
+// on them. surplus names the machines that are to go if a count has shrunk.
 func (o *operation) submit(ctx context.Context, wanted Wanted, surplus []string) error {
+	failed, err := o.failedMachines(ctx)
+	if err != nil {
+		return err
+	}
+	if err := o.writePaused(ctx, func() error { return o.write(ctx, wanted, surplus) }); err != nil {
+		return err
+	}
+	if err := o.startManager(ctx); err != nil || len(failed) == 0 {
+		return err
+	}
+	return o.retry(ctx, failed)
+}
+
+func (o *operation) write(ctx context.Context, wanted Wanted, surplus []string) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: o.key().Namespace}}
 	if err := o.plane.Client.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
 		return err
@@ -39,18 +53,12 @@ func (o *operation) submit(ctx context.Context, wanted Wanted, surplus []string)
 	if err := o.markSurplus(ctx, surplus); err != nil {
 		return err
 	}
-	failed, err := o.failedMachines(ctx)
-	if err != nil {
-		return err
-	}
-	err = o.editCluster(ctx, func(cluster *v1alpha1.Cluster) {
+	return o.editCluster(ctx, func(cluster *v1alpha1.Cluster) {
 		cluster.Labels, cluster.Spec = wanted.Cluster.Labels, wanted.Cluster.Spec
 		maps.Copy(cluster.Annotations, wanted.Cluster.Annotations)
+		// This ends a start that waits for a machine which the plan has given up on.
+		delete(cluster.Annotations, v1alpha1.PowerAnnotation)
 	})
-	if err != nil || len(failed) == 0 {
-		return err
-	}
-	return o.retry(ctx, failed)
 }
 
 func secretData(secret *corev1.Secret) map[string][]byte {

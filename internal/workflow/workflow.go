@@ -43,6 +43,8 @@ type step struct {
 	run         func(context.Context) error
 	// once skips the step if an interrupted run with the same spec completed it.
 	once bool
+	// whole says that from this step on, other commands can take over from an exclusive workflow.
+	whole bool
 }
 
 // operation is one workflow's hold on one cluster.
@@ -57,6 +59,8 @@ type operation struct {
 	plane  *plane.Plane
 	// admitPlane, if set, may refuse to start the plane once it is free.
 	admitPlane func() error
+	// joinAny has the operation use a plane that any other command runs, and not only one that is served.
+	joinAny bool
 	// request is the value of the request annotation that this operation wrote.
 	request string
 }
@@ -154,11 +158,13 @@ func (o *operation) run(ctx context.Context, journal state.Journal, steps ...ste
 		if journal.Did(s.name) {
 			continue
 		}
+		journal.Exclusive = journal.Exclusive && !s.whole
 		journal.Steps = append(journal.Steps, state.JournalStep{Name: s.name, Started: time.Now()})
 		if err := o.folder.SaveJournal(&journal); err != nil {
 			return fmt.Errorf("write the journal: %w", err)
 		}
 		if err := o.show(ctx, s.title, s.run); err != nil {
+			o.leaveEvidence(ctx, err)
 			return err
 		}
 		journal.Steps[len(journal.Steps)-1].Done = true

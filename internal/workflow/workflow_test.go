@@ -15,12 +15,14 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/progress"
+	"slipway.dev/slipway/internal/site"
 	"slipway.dev/slipway/internal/state"
 	"slipway.dev/slipway/internal/testkit/specs"
 )
 
 func TestAStepMarkedOnceRunsOncePerChange(t *testing.T) {
-	o := &operation{Runner: &Runner{Display: progress.Plain(io.Discard)}, folder: state.Home(t.TempDir()).Cluster("demo"), record: &state.Record{}}
+	home := state.Home(t.TempDir())
+	o := &operation{Runner: &Runner{Site: &site.Site{Home: home}, Display: progress.Plain(io.Discard)}, folder: home.Cluster("demo"), record: &state.Record{}}
 	for i, run := range []struct{ command, hash, failAt, want string }{
 		{"apply", "a", "once", "first once"},
 		{"apply", "a", "last", "first once last"},

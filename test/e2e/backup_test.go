@@ -180,12 +180,14 @@ func TestLocalRestoreKilledAfterDelete(t *testing.T) {
 	check(t, os.RemoveAll(l.home()))
 
 	restore := []string{"restore", "cluster", name, "--from", "three.backup", "--yes"}
-	for _, step := range []string{"Starting the API", "Creating the other machines"} {
+	killAt := func(step string) {
 		running := l.start(restore...)
 		running.awaitOutput(step)
 		running.signal(syscall.SIGKILL)
-		l.fails(1, []string{"scale", "cluster", name, "--control-planes", "1", "--yes"}, "`slipway restore` was begun")
 	}
+	killAt("Starting the API")
+	l.fails(1, []string{"scale", "cluster", name, "--control-planes", "1", "--yes"}, "`slipway restore` was begun")
+	killAt("Creating the other machines")
 	// The cluster serves by now, so the last run must keep what is written to it.
 	l.kubectl(name, "create", "configmap", "later")
 	l.must(restore...)

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,6 +118,8 @@ func TestLocalWorkers(t *testing.T) {
 		apply.awaitOutput("No progress for")
 		_, explanation, _ := strings.Cut(apply.stderr.String(), "No progress for")
 		contains(t, explanation, "default/keeper", "disruption budget keep")
+		l.must("generate", "support-bundle", "-o", "stuck.tar.gz")
+		contains(t, testkit.Unpack(t, filepath.Join(l.dir, "stuck.tar.gz"))[name+"-support/SUMMARY.txt"], "`slipway apply` has not finished", "default/keeper")
 		l.kubectl(name, "delete", "pdb", "keep")
 		if r := apply.wait(); r.code != 0 {
 			t.Fatal(r)
@@ -166,6 +169,33 @@ func TestLocalWorkerGroups(t *testing.T) {
 	l.readyNodes(name, 1)
 	l.loadApp(name)
 	l.runPod(name, "work", "")
+}
+
+func TestLocalStartWithABrokenWorker(t *testing.T) {
+	testkit.OnlyFull(t)
+	const name = "limping"
+	l := newLab(t)
+	workers := func(check string) string { return l.spec(name, "\n  workers: [{healthCheck: %s}]", check) }
+	l.must("apply", "-f", workers("{unhealthyTimeout: 1s}"))
+	worker := l.machines(name)[1].Name
+	l.inMachine(name, worker, "rm", "/var/lib/kubelet/config.yaml")
+	l.must("stop", "cluster", name)
+
+	start := l.start("start", "cluster", name)
+	start.awaitOutput(worker + " is NotReady: Kubelet stopped")
+	start.awaitOutput("`slipway apply` then plans its replacement")
+	start.signal(syscall.SIGINT)
+	l.fails(1, []string{"create", "cluster", "-f", workers("{unhealthyTimeout: 1s}")}, "would lose "+worker)
+
+	// The manager must not heal by the old spec on its way to the new one.
+	spared := l.start("apply", "-f", workers("{disabled: true}"), "--no-replace")
+	spared.awaitOutput("No progress for")
+	spared.signal(syscall.SIGINT)
+	equal(t, "the worker's phase", l.machines(name)[1].Phase, inventory.NotReady)
+
+	p := l.applyAsPlanned(name, workers("{unhealthyTimeout: 1s}"))
+	equal(t, "the plan", p.Changes, []plan.Change{{Action: plan.Replace, Group: "md-0", Machine: worker, Reasons: []string{plan.ReasonUnhealthy}}})
+	l.readyNodes(name, 2)
 }
 
 func TestLocalControlPlanes(t *testing.T) {

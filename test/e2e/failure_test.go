@@ -88,6 +88,9 @@ func TestLocalFailedBootstrap(t *testing.T) {
 			machine := l.machines("broken")[0]
 			equal(t, "the machine's phase", machine.Phase, inventory.Failed)
 			contains(t, l.inMachine("broken", machine.Name, "ls", "/var/log"), "containerd.log")
+			evidence := testkit.Unpack(t, filepath.Join(l.home(), "clusters", "broken", "support.tar.gz"))
+			contains(t, evidence["broken-support/SUMMARY.txt"], "`slipway create cluster` failed", machine.Name+" is Failed")
+			contains(t, evidence["broken-support/machines/"+machine.Name+".log"], test.log)
 			if test.full {
 				return
 			}

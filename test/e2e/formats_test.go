@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -308,6 +309,13 @@ spec:
 	l.step("the password is in no output", func(t *testing.T, l *lab) {
 		output += l.must("get", "cluster", name, "-o", "yaml").String() + l.must("describe", "cluster", name).String() +
 			l.inMachine(name, worker, "sh", "-c", "cat /var/log/*.log; ps axww")
+		l.must("generate", "support-bundle", "-o", "support.tar.gz")
+		files := testkit.Unpack(t, filepath.Join(l.dir, "support.tar.gz"))
+		for _, file := range []string{"plane/manager.log", "plane/machines.yaml", "cluster/nodes.yaml", "cluster/pods.txt", "machines/" + worker + ".log"} {
+			contains(t, files[name+"-support/"+file], worker)
+		}
+		output += fmt.Sprint(files)
+		equal(t, "a private key was seen", strings.Contains(output, "PRIVATE KEY"), false)
 		equal(t, "the password was seen", strings.Contains(output, "marker-7f3a"), false)
 	})
 }

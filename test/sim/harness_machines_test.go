@@ -114,6 +114,9 @@ func (m *machines) join(ctx context.Context, request driver.Machine) error {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: request.Name, Labels: map[string]string{}}}
 	node.Status.NodeInfo.KubeletVersion = "v" + request.Spec.KubernetesVersion
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}}
+	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse})
+	}
 	if request.Spec.Group != v1alpha1.ControlPlaneGroup {
 		return m.workload.Create(ctx, node)
 	}

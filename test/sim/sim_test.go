@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -123,6 +124,14 @@ func (s *simulation) testBrake(t *testing.T) {
 		return nil
 	})
 	equal(t, "the machines", s.inventory(t).InGroup("pool").Names(), pool)
+	testkit.Eventually(t, patience, func() error {
+		var events corev1.EventList
+		check(t, s.plane.List(t.Context(), &events, client.MatchingFields{"involvedObject.name": s.key.Name, "reason": "Degraded", "type": "Warning"}))
+		if len(events.Items) == 0 {
+			return errors.New("the Cluster has no warning")
+		}
+		return nil
+	})
 	s.applyAsPlanned(t, s.edited(t, "workers.0.healthCheck.maxUnhealthy=2"))
 }
 

@@ -151,7 +151,7 @@ func (s *scope) rolloutProgress(group string, counts v1alpha1.MachineCounts) str
 	var progress string
 	switch {
 	case counts.UpToDate < counts.Current:
-		progress = fmt.Sprintf("%s: %d of %d machines are up to date", group, counts.UpToDate, counts.Desired)
+		progress = fmt.Sprintf("%s: %d of %d machines are up to date", group, counts.UpToDate, counts.Current)
 	case counts.Current != counts.Desired:
 		progress = fmt.Sprintf("%s has %d of %d machines", group, counts.Current, counts.Desired)
 	case group == v1alpha1.ControlPlaneGroup && s.renewingCertificates():
@@ -161,6 +161,10 @@ func (s *scope) rolloutProgress(group string, counts v1alpha1.MachineCounts) str
 	}
 	if problem := s.controlPlaneHealth(); problem != "" && s.controlPlane != nil && counts.Current > 0 {
 		return progress + "; " + problem
+	}
+	if unfit := s.machines.InGroup(group).Where(func(m inventory.Machine) bool { return m.Unfit != "" }); len(unfit) > 0 {
+		newest := unfit[len(unfit)-1]
+		return progress + "; " + newest.Name + " is not available: " + newest.Unfit
 	}
 	return progress
 }

@@ -3,12 +3,15 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/tools/events"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -54,6 +57,7 @@ type Reconciler struct {
 	Bundles Bundles
 
 	controller controller.Controller
+	events     events.EventRecorder
 	memory     memories
 }
 
@@ -70,6 +74,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
 	} {
 		b = b.Watches(part, handler.EnqueueRequestsFromMapFunc(toCluster))
 	}
+	r.events = mgr.GetEventRecorder(controllerName)
 	r.controller, err = b.Build(r)
 	return err
 }
@@ -118,6 +123,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}
 	}
+	if before.Status.Phase != cluster.Status.Phase {
+		r.announcePhase(cluster)
+	}
 	switch cluster.Status.Phase {
 	case v1alpha1.ClusterReady, v1alpha1.ClusterPaused, v1alpha1.ClusterStopped:
 		return ctrl.Result{RequeueAfter: whileSettled}, nil
@@ -127,12 +135,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 }
 
+func (r *Reconciler) announcePhase(cluster *v1alpha1.Cluster) {
+	const maxNote = 900 // The API server takes 1024 bytes.
+	phase, kind := cluster.Status.Phase, corev1.EventTypeNormal
+	if phase == v1alpha1.ClusterFailed || phase == v1alpha1.ClusterDegraded {
+		kind = corev1.EventTypeWarning
+	}
+	note := cmp.Or(meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ReadyCondition).Message, "the cluster is as specified")
+	r.events.Eventf(cluster, nil, kind, string(phase), "Reconcile", "%.*s", maxNote, note)
+}
+
 // converge takes every step that it can, in order.
 func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 	for _, step := range []func(context.Context, *scope) error{
 		r.pinVersions,
 		r.ensureNetwork,
 		r.render,
+		r.applyHealthChecks,
 		r.applyCluster,
 		r.tendEtcd,
 		r.applyControlPlane,

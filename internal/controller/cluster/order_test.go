@@ -102,16 +102,16 @@ func TestAwaitStart(t *testing.T) {
 }
 
 func TestATemplateIsKeptWhileAnythingRefersToIt(t *testing.T) {
-	s := settled(t, `kubernetesVersion="1.34"`, `workers.0.healthCheck.disabled=true`)
+	s := settled(t, `kubernetesVersion="1.34"`)
 	s.machine("control-plane-0").Template, s.machine("web-0").Template, s.machine("web-1").Template = "a", "b", "b"
 	s.machineSets = make([]clusterv1.MachineSet, 1)
 	s.machineSets[0].Spec.Template.Spec.InfrastructureRef.Name = "set"
 	s.deployments["web"].Spec.Template.Spec.InfrastructureRef.Name = "deployment"
 	s.controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef.Name = "control-plane"
 
-	templates, checks := s.inUse()
+	templates := s.templatesInUse()
 	want := sets.New("a", "b", "set", "deployment", "control-plane", s.step.Template.Name, s.target.ControlPlane.Template.Name, s.target.Workers[0].Template.Name)
-	if !templates.Equal(want) || !checks.Equal(sets.New("demo-control-plane")) {
-		t.Errorf("kept %v and %v", sets.List(templates), sets.List(checks))
+	if !templates.Equal(want) {
+		t.Errorf("kept %v", sets.List(templates))
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -18,23 +17,19 @@ import (
 
 // prune deletes what was rendered earlier and is no longer used.
 func (r *Reconciler) prune(ctx context.Context, s *scope) error {
-	templates, checks := s.inUse()
+	templates := s.templatesInUse()
 	return errors.Join(
 		r.pruneKind(ctx, s, &v1alpha1.SlipwayMachineTemplateList{}, templates),
 		r.pruneKind(ctx, s, &bootstrapv1.KubeadmConfigTemplateList{}, templates),
 		r.pruneKind(ctx, s, &corev1.SecretList{}, templates),
-		r.pruneKind(ctx, s, &clusterv1.MachineHealthCheckList{}, checks),
 	)
 }
 
-// inUse returns the names of the templates that anything refers to, and of the wanted health checks.
-func (s *scope) inUse() (templates, checks sets.Set[string]) {
-	templates, checks = sets.New(s.step.Template.Name), sets.New[string]()
+// templatesInUse returns the names of the templates that anything refers to.
+func (s *scope) templatesInUse() sets.Set[string] {
+	templates := sets.New(s.step.Template.Name)
 	for _, group := range s.target.Groups() {
 		templates.Insert(group.Template.Name)
-		if group.HealthCheck != nil {
-			checks.Insert(group.HealthCheck.Name)
-		}
 	}
 	if s.target.Etcd != nil {
 		templates.Insert(s.target.Etcd.Name)
@@ -51,7 +46,7 @@ func (s *scope) inUse() (templates, checks sets.Set[string]) {
 	if s.controlPlane != nil {
 		templates.Insert(s.controlPlane.Spec.MachineTemplate.Spec.InfrastructureRef.Name)
 	}
-	return templates, checks
+	return templates
 }
 
 func (r *Reconciler) pruneKind(ctx context.Context, s *scope, list client.ObjectList, keep sets.Set[string]) error {

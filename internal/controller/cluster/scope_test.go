@@ -72,7 +72,7 @@ func (s *scope) machine(name string) *inventory.Machine {
 }
 
 func (s *scope) setPhase(name string, phase inventory.Phase) {
-	s.machine(name).Phase, s.machine(name).Booted = phase, false
+	s.machine(name).Phase, s.machine(name).Booted, s.machine(name).Off = phase, false, phase == inventory.Stopped
 }
 
 func (s *scope) setNotReady(name string) {

@@ -84,7 +84,7 @@ func (s *scope) outOfService() (phase v1alpha1.ClusterPhase, reason, message str
 		return v1alpha1.ClusterDeleting, v1alpha1.DeletingReason, cmp.Or(problem.failed, problem.waiting, "deleting the machines")
 	case s.power() == v1alpha1.PowerOff:
 		if running := s.machines.Where(func(m inventory.Machine) bool {
-			return m.ProviderID != "" && (!s.isFresh(m) || m.Phase != inventory.Stopped && m.Phase != inventory.Failed)
+			return m.ProviderID != "" && (!s.isFresh(m) || !m.Off && m.Phase != inventory.Failed)
 		}); len(running) > 0 {
 			return v1alpha1.ClusterUpdating, v1alpha1.WaitingReason, "stopping " + running[0].Name
 		}

@@ -6,6 +6,8 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -112,10 +114,7 @@ func (r *Reconciler) applyControlPlane(ctx context.Context, s *scope) error {
 		s.held[v1alpha1.ControlPlaneGroup] = reason
 		return nil
 	}
-	if err := r.applyGroup(ctx, s, s.step.Group); err != nil {
-		return err
-	}
-	return r.apply(ctx, s, s.step.KubeadmControlPlane)
+	return r.apply(ctx, s, s.step.Files, s.step.Template, s.step.KubeadmControlPlane)
 }
 
 func (r *Reconciler) applyWorkers(ctx context.Context, s *scope) error {
@@ -126,14 +125,14 @@ func (r *Reconciler) applyWorkers(ctx context.Context, s *scope) error {
 			s.held[workers.Name] = reason
 			continue
 		}
-		if s.cluster.Spec.Workers[i].Autoscaling != nil && s.deployments[workers.Name] != nil {
-			// The count is the autoscaler's now. Cluster API moves it into the bounds.
+		if live := s.deployments[workers.Name]; s.cluster.Spec.Workers[i].Autoscaling != nil && live != nil {
+			// The count is the autoscaler's now, while it is within the bounds.
 			workers.Deployment.Spec.Replicas = nil
+			if bounded := s.desiredCount(workers.Name); bounded != ptr.Deref(live.Spec.Replicas, bounded) {
+				workers.Deployment.Spec.Replicas = &bounded
+			}
 		}
-		if err := r.applyGroup(ctx, s, workers.Group); err != nil {
-			return err
-		}
-		if err := r.apply(ctx, s, workers.Bootstrap, workers.Deployment); err != nil {
+		if err := r.apply(ctx, s, workers.Files, workers.Template, workers.Bootstrap, workers.Deployment); err != nil {
 			return err
 		}
 	}
@@ -150,14 +149,20 @@ func (r *Reconciler) applyWorkers(ctx context.Context, s *scope) error {
 	return nil
 }
 
-func (r *Reconciler) applyGroup(ctx context.Context, s *scope, group render.Group) error {
-	objects := []client.Object{group.Files, group.Template}
-	if check := group.HealthCheck; check != nil {
-		brake := &check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo
-		*brake = render.Brake(*brake, s.desiredCount(group.Name))
-		objects = append(objects, check)
+// applyHealthChecks comes before Cluster API is resumed, which must not heal by an earlier spec's.
+func (r *Reconciler) applyHealthChecks(ctx context.Context, s *scope) error {
+	wanted := sets.New[string]()
+	for _, group := range s.target.Groups() {
+		if check := group.HealthCheck; check != nil {
+			brake := &check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo
+			*brake = render.Brake(*brake, s.desiredCount(group.Name))
+			if err := r.apply(ctx, s, check); err != nil {
+				return err
+			}
+			wanted.Insert(check.Name)
+		}
 	}
-	return r.apply(ctx, s, objects...)
+	return r.pruneKind(ctx, s, &clusterv1.MachineHealthCheckList{}, wanted)
 }
 
 func (r *Reconciler) pauseClusterAPI(ctx context.Context, s *scope, paused bool) error {

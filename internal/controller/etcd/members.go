@@ -10,7 +10,6 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"slipway.dev/slipway/internal/etcdclient"
-	"slipway.dev/slipway/internal/inventory"
 )
 
 const (
@@ -31,7 +30,7 @@ func probe(ctx context.Context, authority etcdclient.Authority, machines []machi
 		latest  []*etcdserverpb.Member
 	)
 	for _, m := range machines {
-		if m.Address == "" || m.Phase == inventory.Stopped {
+		if m.Address == "" || m.Off {
 			continue
 		}
 		asking.Go(func() {

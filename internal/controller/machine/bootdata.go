@@ -26,7 +26,7 @@ const (
 // bootData returns what the machine boots from, or nil if that is not ready.
 // What is added here is in no template, and so can change without replacing a machine.
 func (r *Reconciler) bootData(ctx context.Context, s scope) ([]byte, error) {
-	if s.cluster.DeletionTimestamp != nil {
+	if s.cluster.DeletionTimestamp != nil || s.machine.DeletionTimestamp != nil {
 		return nil, nil
 	}
 	build := r.nodeConfig

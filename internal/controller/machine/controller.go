@@ -99,11 +99,15 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	s.owner = driver.OwnerOf(s.cluster)
 
-	if s.machine.DeletionTimestamp != nil {
+	switch {
+	case s.machine.DeletionTimestamp == nil:
+		if err := r.setFinalizer(ctx, s.machine, controllerutil.AddFinalizer); err != nil {
+			return ctrl.Result{}, err
+		}
+	case s.machine.Annotations[v1alpha1.EtcdMemberAnnotation] != "" && s.cluster.DeletionTimestamp == nil:
+		// Until its member has left, it may be part of etcd's majority, and is tended like any other.
+	default:
 		return ctrl.Result{}, r.delete(ctx, s)
-	}
-	if err := r.setFinalizer(ctx, s.machine, controllerutil.AddFinalizer); err != nil {
-		return ctrl.Result{}, err
 	}
 
 	seen, err := r.observe(ctx, s)
@@ -142,9 +146,6 @@ func (r *Reconciler) report(ctx context.Context, s scope, seen observation) erro
 }
 
 func (r *Reconciler) delete(ctx context.Context, s scope) error {
-	if s.machine.Annotations[v1alpha1.EtcdMemberAnnotation] != "" && s.cluster.DeletionTimestamp == nil {
-		return nil // Its member has yet to leave etcd.
-	}
 	if err := s.driver.Delete(ctx, s.owner, s.machine.Name); err != nil {
 		return err
 	}

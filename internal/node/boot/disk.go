@@ -13,9 +13,11 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"slipway.dev/slipway/internal/node/record"
+	"slipway.dev/slipway/internal/redact"
 )
 
 // Role is the name under which Slipway's binary plays init.
@@ -96,6 +98,9 @@ func ReadStatus(varDir string) (Status, error) {
 	return status, err
 }
 
+// chatter matches what kubelet says at every start and kubeadm at every retry, which would bury the line that matters.
+var chatter = regexp.MustCompile(`^Flag --|"msg":"retrying of unary invoker failed"`)
+
 // tail returns a log's last lines without secrets, or nothing if it cannot be read.
 func tail(files fs.FS, name string) string {
 	const maxLines, maxBytes = 30, 8 << 10
@@ -114,8 +119,7 @@ func tail(files fs.FS, name string) string {
 	if cut && len(lines) > 1 {
 		lines = lines[1:] // Half a line could hold half a secret, which no pattern matches.
 	}
-	// kubelet begins every run with several of these, which would bury the one line that matters.
-	lines = slices.DeleteFunc(lines, func(line []byte) bool { return bytes.HasPrefix(line, []byte("Flag --")) })
+	lines = slices.DeleteFunc(lines, chatter.Match)
 	lines = lines[max(0, len(lines)-maxLines):]
-	return redact(string(bytes.Join(lines, []byte("\n"))))
+	return redact.Text(string(bytes.Join(lines, []byte("\n"))))
 }

@@ -15,6 +15,7 @@ import (
 
 	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/node/record"
+	"slipway.dev/slipway/internal/redact"
 )
 
 // node is one boot of a machine.
@@ -114,7 +115,7 @@ func outcome(ctx context.Context, err error) Status {
 	} else if !ok {
 		cause = &failure{message: err.Error(), log: bootLog}
 	}
-	return Status{State: Failed, Message: redact(cause.message), Log: tail(os.DirFS("/var"), cause.log)}
+	return Status{State: Failed, Message: redact.Text(cause.message), Log: tail(os.DirFS("/var"), cause.log)}
 }
 
 func (n *node) firstBoot(ctx context.Context) error {
@@ -213,7 +214,7 @@ func (n *node) runCommand(command string) error {
 		defer close(copied)
 		defer output.Close()
 		defer reader.Close()
-		copyRedacted(output, reader)
+		redact.Copy(output, reader)
 	}()
 	err = n.reaper.run(n.bootstrap, []string{"sh", script}, n.env, writer)
 	writer.Close()

@@ -32,6 +32,12 @@ func Machines(t testing.TB, cluster *v1alpha1.Cluster) inventory.Machines {
 			})
 		}
 	}
+	if objects.Etcd != nil {
+		add(render.Group{Name: v1alpha1.EtcdGroup, Template: objects.Etcd}, *cluster.Spec.Etcd.Count)
+		for i := range machines {
+			machines[i].Node = ""
+		}
+	}
 	add(objects.ControlPlane.Group, *cluster.Spec.ControlPlane.Count)
 	for i, workers := range objects.Workers {
 		add(workers.Group, *cluster.Spec.Workers[i].Count)
