@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -103,12 +104,13 @@ func (d *Decoder) decode(node *yaml.Node, out reflect.Value, path string) {
 func (d *Decoder) object(node *yaml.Node, out reflect.Value, path string) {
 	fields := Fields(out.Type())
 	names := slices.Sorted(maps.Keys(fields))
+	homes := sync.OnceValue(func() map[string]string { return homesOf(node, fields) })
 	for key, child := range Pairs(node) {
 		i := slices.IndexFunc(names, func(name string) bool {
 			return name == key.Value || d.FoldCase && strings.EqualFold(name, key.Value) && Find(node, name) == nil
 		})
 		if i < 0 {
-			d.Faults = append(d.Faults, unknownField(key, path, names))
+			d.Faults = append(d.Faults, unknownField(key, path, names, homes()[key.Value]))
 			continue
 		}
 		at := Child(path, names[i])
@@ -117,12 +119,40 @@ func (d *Decoder) object(node *yaml.Node, out reflect.Value, path string) {
 	}
 }
 
-func unknownField(key *yaml.Node, path string, names []string) Fault {
+// homesOf maps the name of each field one level down to the field that holds
+// it, or to "" if several do, a list does, or it is written there already.
+func homesOf(node *yaml.Node, fields map[string]reflect.StructField) map[string]string {
+	homes := map[string]string{}
+	for home, field := range fields {
+		t := field.Type
+		for ; t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice; t = t.Elem() {
+			if t.Kind() == reflect.Slice {
+				home = ""
+			}
+		}
+		if t.Kind() != reflect.Struct {
+			continue
+		}
+		written := Find(node, home)
+		for name := range Fields(t) {
+			if _, taken := homes[name]; taken || Find(written, name) != nil {
+				homes[name] = ""
+			} else {
+				homes[name] = home
+			}
+		}
+	}
+	return homes
+}
+
+func unknownField(key *yaml.Node, path string, names []string, home string) Fault {
 	const listed = 24
-	fault := Fault{Line: key.Line, Path: Child(path, brief(key.Value))}
+	fault := Fault{Line: key.Line, Path: Child(path, brief(key.Value)), Unknown: true}
 	switch nearest := Nearest(key.Value, names); {
 	case nearest != "":
 		fault.Message, fault.Meant = fmt.Sprintf("unknown field; did you mean %q?", nearest), Child(path, nearest)
+	case home != "":
+		fault.Message, fault.Meant = fmt.Sprintf("unknown field; did you mean to indent it under %q?", home), Child(Child(path, home), key.Value)
 	case len(names) == 0:
 		fault.Message = "unknown field; this object takes none"
 	case len(names) > listed:
@@ -139,7 +169,7 @@ func Fields(t reflect.Type) map[string]reflect.StructField {
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		switch {
-		case name == "" && field.Anonymous:
+		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
 			for name, inner := range Fields(field.Type) {
 				inner.Index = slices.Concat(field.Index, inner.Index)
 				fields[name] = inner

@@ -26,7 +26,9 @@ type Fault struct {
 	Line    int
 	Path    string
 	Message string
-	// Meant is the path that an unknown field is most likely a misspelling of.
+	// Unknown says that there is no such field.
+	Unknown bool
+	// Meant is the path that an unknown field most likely stands for.
 	Meant string
 	// Fatal says that the rest of the input was not read.
 	Fatal bool
