@@ -100,6 +100,21 @@ func Check(patches []v1alpha1.KubeadmPatch) []*Error {
 	return failures
 }
 
+// UnknownFields returns the fields that a patch sets and its document does not have.
+func UnknownFields(patch v1alpha1.KubeadmPatch) []yamldoc.Fault {
+	var unknown []yamldoc.Fault
+	for _, failure := range Check([]v1alpha1.KubeadmPatch{patch}) {
+		if joined, ok := failure.Err.(interface{ Unwrap() []error }); ok {
+			for _, err := range joined.Unwrap() {
+				if fault, ok := errors.AsType[yamldoc.Fault](err); ok && fault.Unknown {
+					unknown = append(unknown, fault)
+				}
+			}
+		}
+	}
+	return unknown
+}
+
 // applyOne changes doc only if it succeeds. It returns the control-plane
 // timeout that the patched document holds, wherever its version keeps that.
 func applyOne(doc any, patch v1alpha1.KubeadmPatch) (*int32, error) {

@@ -26,6 +26,24 @@ type Owned struct {
 	Instead string
 }
 
+// Harmless reports whether a cluster works the same when a peer's value for the field is left out.
+func (o Owned) Harmless(value string) bool {
+	switch o.Path {
+	case "cgroupDriver": // A peer's value only matches that peer's containerd.
+		return true
+	case "nodeRegistration.criSocket":
+		return strings.HasSuffix(value, "/run/containerd/containerd.sock")
+	case "certificatesDir":
+		return value == "/etc/kubernetes/pki"
+	case "imageRepository":
+		return value == "registry.k8s.io" || value == "k8s.gcr.io"
+	case "clusterDomain":
+		return value == "cluster.local"
+	default:
+		return false
+	}
+}
+
 // OwnedFields returns the fields of a document that no patch may change.
 func OwnedFields(target v1alpha1.KubeadmPatchTarget) []Owned {
 	node := []Owned{

@@ -106,6 +106,36 @@ func Refuses(t *testing.T, path string, refusals []Refusal) {
 	}
 }
 
+// Reading is a valid file, and what its warnings and its conversion must and must not hold.
+// A warning is shown as its class, path and message.
+type Reading struct {
+	Text      string
+	Want, Not []string
+}
+
+// Reads checks each Reading, after putting the header before it.
+func Reads(t *testing.T, header string, readings map[string]Reading) {
+	t.Helper()
+	for name, r := range readings {
+		t.Run(name, func(t *testing.T) {
+			result, err := Load(header+r.Text, config.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var out strings.Builder
+			for _, warning := range result.Warnings {
+				fmt.Fprintf(&out, "%s: %s: %s\n", warning.Class, warning.Path, warning.Message)
+			}
+			got := out.String() + Print(t, result)
+			for _, part := range slices.Concat(r.Want, r.Not) {
+				if want := slices.Contains(r.Want, part); strings.Contains(got, part) != want {
+					t.Errorf("holding %q should be %t:\n%s", part, want, got)
+				}
+			}
+		})
+	}
+}
+
 // NothingDropped checks every field of a peer's types, which are given by kind.
 // A sample in testdata must set it, and either a warning names it or changing
 // it changes the outcome. exempt matches the fields that carry no meaning.

@@ -138,12 +138,23 @@ func (c *converter) ipv4Of(at source.Place, ranges string) (ipv4 string) {
 			own, ipv4 = v1alpha4.IPv4Family, source.IPv4Range(at, cidr)
 		}
 		if err != nil || seen[own] || own != family && family != v1alpha4.DualStackFamily {
-			at.Errorf("Invalid value: %q: must be one range, such as 10.244.0.0/16, for each family of the ipFamily %s", ranges, family)
+			at.Errorf("Invalid value: %q: must be %s", ranges, rangesOf(family))
 			return ""
 		}
 		seen[own] = true
 	}
 	return ipv4
+}
+
+func rangesOf(family v1alpha4.ClusterIPFamily) string {
+	switch family {
+	case v1alpha4.IPv6Family:
+		return "one IPv6 range, such as fd00:10::/112, because ipFamily is ipv6"
+	case v1alpha4.DualStackFamily:
+		return "at most one IPv4 and one IPv6 range, with only a comma between them"
+	default:
+		return "one IPv4 range, such as 10.244.0.0/16, unless ipFamily says otherwise"
+	}
 }
 
 func (c *converter) proxyMode(at source.Place, mode string) {

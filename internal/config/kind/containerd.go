@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/config/source"
 	"slipway.dev/slipway/internal/config/yamldoc"
+	"slipway.dev/slipway/internal/spec"
 )
 
 // table is a TOML table. Patches may hold any of containerd's settings, so they have no type.
@@ -83,7 +85,7 @@ func (c *converter) mirrors(at source.Place, registry table) {
 	for _, key := range slices.Sorted(maps.Keys(registry)) {
 		switch {
 		case key == "mirrors" || key == "configs":
-		case key == "config_path" && registry[key] == hostsFolder:
+		case key == "config_path" && path.Clean(fmt.Sprint(registry[key])) == hostsFolder:
 			at.Notef("config_path is left out, because it is %s on Slipway's nodes already", hostsFolder)
 		default:
 			at.Unsupportedf("registry.%s cannot be set; nodes read %s, and spec.registryMirrors fills it", key, hostsFolder)
@@ -91,12 +93,29 @@ func (c *converter) mirrors(at source.Place, registry table) {
 	}
 	mirrors := child(registry, "mirrors")
 	for _, name := range slices.Sorted(maps.Keys(mirrors)) {
-		endpoints, _ := child(mirrors, name)["endpoint"].([]any)
-		if len(endpoints) == 0 {
+		mirror := child(mirrors, name)
+		noteUnread(at, "the mirror of "+spec.Redact(name), mirror, "endpoint")
+		endpoints, isList := mirror["endpoint"].([]any)
+		switch {
+		case strings.Contains(name, "://"):
+			at.Notef("the mirror of %s is left out, because no image's registry is a URL; name only the host", spec.Redact(name))
+			continue
+		case mirror["endpoint"] != nil && !isList:
+			at.Errorf(`the endpoint of the mirror of %s must be a list, such as ["https://mirror.example.com"]`, name)
+		case len(endpoints) == 0:
 			at.Notef("the mirror of %s is left out, because it has no endpoint", name)
 		}
 		for _, endpoint := range endpoints {
 			c.addMirror(at, name, fmt.Sprint(endpoint))
+		}
+	}
+}
+
+// noteUnread reports the keys of a table that containerd does not know.
+func noteUnread(at source.Place, owner string, t table, known ...string) {
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		if !slices.Contains(known, key) {
+			at.Notef("%s in %s is left out, because containerd reads only %s there", key, owner, strings.Join(known, " and "))
 		}
 	}
 }
@@ -123,6 +142,7 @@ func (c *converter) addMirror(at source.Place, registry, endpoint string) {
 
 // registryHost gives one host's TLS and login settings to the mirrors at that host.
 func (c *converter) registryHost(at source.Place, host string, config table) {
+	noteUnread(at, "the config of "+spec.Redact(host), config, "tls", "auth")
 	tls, auth := child(config, "tls"), child(config, "auth")
 	insecure, _ := tls["insecure_skip_verify"].(bool)
 	username, _ := auth["username"].(string)

@@ -26,6 +26,9 @@ func TestRefusals(t *testing.T) {
 		{Old: "kind.x-k8s.io/v1alpha4", New: "kind.sigs.k8s.io/v1alpha3", Want: "use kind.x-k8s.io/v1alpha4"},
 		{Old: "kind.x-k8s.io/v1alpha4", New: "kind.k8s.io/v1alpha4", Want: `did you mean "kind.x-k8s.io"?`},
 		{Old: "ipFamily: dual", New: "ipFamily: ipv4", Want: "networking.podSubnet"},
+		{Old: "  serviceSubnet: 10.11.0.1/16", New: "  serviceSubnet: 10.11.0.0/16,10.12.0.0/16", Want: "at most one IPv4 and one IPv6 range"},
+		{Old: `["https://mirror.example.com/v2/hub", "localhost:5000"]`, New: `"localhost:5000"`, Want: "the mirror of docker.io must be a list"},
+		{Old: "  dnsSearch:", New: "dnsSearch:", Want: `dnsSearch: unknown field; did you mean to indent it under "networking"?`},
 		{Old: "apiServerPort: 7443", New: "apiServerPort: 70000", Want: "networking.apiServerPort"},
 		{Old: "kubeProxyMode: none", New: "kubeProxyMode: ebpf", Want: "networking.kubeProxyMode"},
 		{Old: "  - role: worker\n    image", New: "  - role: wroker\n    image", Want: `nodes[4].role: Unsupported value: "wroker"`},
@@ -51,4 +54,60 @@ func TestEvenControlPlane(t *testing.T) {
 	if result, err = configtest.Load(file, config.Options{Provider: "local", ControlPlanes: new(int32(1))}); err != nil || result.Refusals(false) != nil {
 		t.Errorf("with --control-planes: got %v, %v", result, err)
 	}
+}
+
+func TestReadings(t *testing.T) {
+	configtest.Reads(t, "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n", map[string]configtest.Reading{
+		"an unknown field costs only itself": {
+			Text: `kubeadmConfigPatches: ["{kind: KubeletConfiguration, maxPods: 7, logging: {colour: red}}"]`,
+			Want: []string{"unsupported: kubeadmConfigPatches[0]: not supported: logging.colour: unknown field", "maxPods: 7"},
+			Not:  []string{"colour: red"},
+		},
+		"an unknown field in a list costs the patch": {
+			Text: `kubeadmConfigPatches: ["{kind: ClusterConfiguration, scheduler: {extraVolumes: [{name: a, hostPath: /a, mountPath: /a, mode: 1}]}}"]`,
+			Want: []string{"this patch cannot be applied"},
+			Not:  []string{"kubeadmPatches:"},
+		},
+		"a retired field only warns": {
+			Text: `kubeadmConfigPatches: ["{kind: ClusterConfiguration, schedulerExtraArgs: {v: 1}, etcd: {local: {dataDir: /data}}}"]`,
+			Want: []string{"schedulerExtraArgs is left out", "dataDir: /data"},
+			Not:  []string{"unsupported"},
+		},
+		"patches of one version apply": {
+			Text: `kubeadmConfigPatches: ["{kind: ClusterConfiguration, apiServer: {certSANs: [any]}}"]
+kubeadmConfigPatchesJSON6902:
+  - {version: v1beta4, kind: ClusterConfiguration, patch: "[{op: add, path: /apiServer/certSANs/-, value: four}]"}
+  - {version: v1beta3, kind: ClusterConfiguration, patch: "[{op: add, path: /apiServer/certSANs/-, value: three}]"}
+  - {version: v1beta4, kind: InitConfiguration, patch: "[{op: add, path: /skipPhases/-, value: preflight}]"}`,
+			Want: []string{"note: kubeadmConfigPatchesJSON6902[0].patch: is left out", "[any]", "three", "preflight"},
+			Not:  []string{"four"},
+		},
+		"restating a usual value only warns": {
+			Text: `kubeadmConfigPatches:
+  - "{kind: KubeletConfiguration, cgroupDriver: systemd}"
+  - "{kind: JoinConfiguration, nodeRegistration: {criSocket: /run/containerd/containerd.sock}}"
+  - "{kind: ClusterConfiguration, imageRepository: registry.k8s.io, certificatesDir: /etc/kubernetes/pki}"`,
+			Want: []string{"cgroupDriver is left out", "criSocket is left out", "imageRepository is left out"},
+			Not:  []string{"unsupported", "kubeadmPatches:"},
+		},
+		"another value is refused": {
+			Text: `kubeadmConfigPatches: ["{kind: InitConfiguration, nodeRegistration: {criSocket: /run/crio/crio.sock}}"]`,
+			Want: []string{"not supported: Slipway sets nodeRegistration.criSocket"},
+		},
+		"registry settings that containerd does not read": {
+			Text: `containerdConfigPatches:
+  - |
+    [plugins.cri.registry]
+    config_path = "/etc/containerd/certs.d/"
+    mirrors."a.example" = {endpoint = ["https://b.example"], insecure = true}
+    mirrors."http://c.example" = {endpoint = ["http://c.example"]}
+    configs."b.example" = {insecure_skip_verify = true}`,
+			Want: []string{"insecure in the mirror of a.example", "insecure_skip_verify in the config of b.example", "http://c.example is left out", "url: https://b.example"},
+			Not:  []string{"unsupported", "url: http://c.example"},
+		},
+		"a path meant for a shell": {
+			Text: "nodes: [{extraMounts: [{hostPath: ~/src, containerPath: /src}]}]",
+			Want: []string{`note: nodes[0].extraMounts[0].hostPath: "~/src" is read as`},
+		},
+	})
 }

@@ -28,8 +28,14 @@ type patch struct {
 }
 
 func (c *converter) readPatches(parent source.Place, merges []string, operations []v1alpha4.PatchJSON6902) []patch {
-	var patches []patch
-	read := func(at source.Place, text, kind string, patchType v1alpha1.PatchType) {
+	type written struct {
+		patch
+		body    *yaml.Node
+		version string
+	}
+	var all []written
+	versions := map[v1alpha1.KubeadmPatchTarget]string{}
+	read := func(at source.Place, text, kind, version string, patchType v1alpha1.PatchType) {
 		documents, faults := c.patchParser.Parse([]byte(text))
 		for _, fault := range faults {
 			at.Errorf("line %d of the text: %v", max(fault.Line, 1), fault)
@@ -37,21 +43,35 @@ func (c *converter) readPatches(parent source.Place, merges []string, operations
 		for _, body := range documents {
 			if patchType == v1alpha1.PatchMerge {
 				kind = yamldoc.Text(body, "kind")
+				_, version, _ = strings.Cut(yamldoc.Text(body, "apiVersion"), "/")
 			}
-			p := patch{at: at, rest: v1alpha1.KubeadmPatch{Target: v1alpha1.KubeadmPatchTarget(kind), Type: patchType}}
-			if c.split(&p, body) {
-				patches = append(patches, p)
+			target := v1alpha1.KubeadmPatchTarget(kind)
+			all = append(all, written{patch{at: at, rest: v1alpha1.KubeadmPatch{Target: target, Type: patchType}}, body, version})
+			if slices.Index(kubeadmVersions, version) > slices.Index(kubeadmVersions, versions[target]) {
+				versions[target] = version
 			}
 		}
 	}
 	for i, text := range merges {
-		read(parent.Child("kubeadmConfigPatches").Index(i), text, "", v1alpha1.PatchMerge)
+		read(parent.Child("kubeadmConfigPatches").Index(i), text, "", "", v1alpha1.PatchMerge)
 	}
 	for i, p := range operations {
-		read(parent.Child("kubeadmConfigPatchesJSON6902").Index(i).Child("patch"), p.Patch, p.Kind, v1alpha1.PatchJSON)
+		read(parent.Child("kubeadmConfigPatchesJSON6902").Index(i).Child("patch"), p.Patch, p.Kind, p.Version, v1alpha1.PatchJSON)
+	}
+	var patches []patch
+	for _, w := range all {
+		if chosen := versions[w.rest.Target]; slices.Contains(kubeadmVersions, w.version) && w.version != chosen {
+			w.at.Notef("is left out, because it is for %s and another patch is for %s; kind too applies those of one version", w.version, chosen)
+		} else if c.split(&w.patch, w.body) {
+			patches = append(patches, w.patch)
+		}
 	}
 	return patches
 }
+
+// kubeadmVersions ends with the one that wins when a file repeats its patches
+// for several. kind generates v1beta3 for Kubernetes 1.23 to 1.35.
+var kubeadmVersions = []string{"v1beta1", "v1beta2", "v1beta4", "v1beta3"}
 
 // split fills a patch from its body, and reports whether it can have any effect.
 func (c *converter) split(p *patch, body *yaml.Node) bool {
@@ -72,15 +92,53 @@ func (c *converter) split(p *patch, body *yaml.Node) bool {
 	}
 	c.liftNative(p, body)
 	for _, owned := range kubeadmpatch.OwnedFields(p.rest.Target) {
-		if take(body, owned.Path) != nil {
+		switch value := take(body, owned.Path); {
+		case value == nil:
+		case owned.Harmless(value.Value):
+			p.at.Notef("%s is left out, because Slipway sets it to the same effect", owned.Path)
+		default:
 			p.at.Unsupportedf("Slipway sets %s itself; %s", owned.Path, owned.Instead)
 		}
 	}
 	for _, header := range []string{"apiVersion", "kind", "metadata"} {
 		yamldoc.Take(body, header)
 	}
+	p.write(body)
+	p.dropUnknown(body)
+	return true
+}
+
+// retired are the fields of kubeadm's oldest versions that files still carry.
+var retired = []string{
+	"apiServerCertSANs", "apiServerExtraArgs", "apiServerExtraVolumes", "controllerManagerExtraArgs", "controllerManagerExtraVolumes",
+	"schedulerExtraArgs", "schedulerExtraVolumes", "dns.type", "useHyperKubeImage",
+}
+
+// dropUnknown keeps the rest of a merge patch that has an unknown field, as kubeadm does.
+func (p *patch) dropUnknown(body *yaml.Node) {
+	if p.rest.Type != v1alpha1.PatchMerge || p.rest.Patch == "" {
+		return
+	}
+	unknown := kubeadmpatch.UnknownFields(p.rest)
+	if len(unknown) == 0 || len(unknown) > kubeadmpatch.MaxItems {
+		return
+	}
+	for _, fault := range unknown {
+		switch {
+		case take(body, fault.Path) == nil: // It is inside a list, so the whole patch is refused.
+		case slices.Contains(retired, fault.Path):
+			p.at.Notef("%s is left out, because kubeadm no longer reads it, in kind either", fault.Path)
+		default:
+			p.at.Unsupportedf("%v", fault)
+		}
+	}
+	p.write(body)
+}
+
+func (p *patch) write(body *yaml.Node) {
 	if len(body.Content) == 0 {
-		return true
+		p.rest.Patch = ""
+		return
 	}
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
@@ -89,7 +147,6 @@ func (c *converter) split(p *patch, body *yaml.Node) bool {
 		p.at.Errorf("%v", err)
 	}
 	p.rest.Patch = text.String()
-	return true
 }
 
 // take removes a field from a merge patch, or the operation that sets it from
@@ -165,8 +222,8 @@ func (c *converter) dnsDomain(at source.Place, domain string) {
 }
 
 // accept makes a patch's settings, and reports whether the rest of it applies
-// after the earlier patches. kubeadm only warns of a field that it does not
-// know, so such a patch leaves the file valid.
+// after the earlier patches. kind does not judge a patch's fields, so one that
+// fails leaves the file valid.
 func accept(p patch, earlier []v1alpha1.KubeadmPatch) bool {
 	for _, set := range p.settings {
 		set()

@@ -32,6 +32,9 @@ func HostPath(at Place, path string) string {
 	if err != nil {
 		at.Errorf("%q cannot be made absolute: %v", path, err)
 	}
+	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "$") {
+		at.Notef("%q is read as %s, because ~ and variables are not expanded", path, absolute)
+	}
 	return absolute
 }
 

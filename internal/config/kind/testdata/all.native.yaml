@@ -4,7 +4,7 @@
 # note: line 11: networking.serviceSubnet: 10.11.0.1/16 is read as 10.11.0.0/16
 # unsupported: line 14: networking.dnsSearch: not supported: nodes take no DNS search domains; set dnsConfig on the pods that need them
 # unsupported: line 16: kubeadmConfigPatches[0]: not supported: Slipway sets controlPlaneEndpoint itself; use spec.controlPlane.endpoint
-# unsupported: line 29: kubeadmConfigPatches[1]: not supported: this patch cannot be applied: maxPod: unknown field; did you mean "maxPods"?
+# unsupported: line 29: kubeadmConfigPatches[1]: not supported: maxPod: unknown field; did you mean "maxPods"?
 # note: line 37: containerdConfigPatches[0]: config_path is left out, because it is /etc/containerd/certs.d on Slipway's nodes already
 # unsupported: line 44: containerdConfigPatches[1]: not supported: ca_file of mirror.example.com has no native field; convert the file, and set caBundle or credentialsRef in spec.registryMirrors
 # note: line 44: containerdConfigPatches[1]: the login for mirror.example.com goes into the Secret dev-example-registry-0, which is never printed
