@@ -88,6 +88,8 @@ func recognise(doc *source.Document) string {
 		return group
 	case group == eksa.Group && eksa.OtherProvider(doc.Kind) != "":
 		eksa.RefuseProvider(doc.At("kind"), doc.Kind)
+	case group == k3k.Group && doc.Kind == "ClusterSet":
+		doc.At("kind").Errorf("k3k has replaced ClusterSet; write a %s", k3k.PolicyKind)
 	case f.skipsOthers && source.Suggest(doc.Kind, f.kinds) == "":
 		doc.At("kind").Notef("skipped: %s means nothing to Slipway", doc.Kind)
 	default:

@@ -23,6 +23,8 @@ func parseArguments(list source.Place, entries []string) []argument {
 		for _, word := range words(entry) {
 			last := len(args) - 1
 			switch {
+			case last >= 0 && args[last].value == "" && strings.HasSuffix(args[last].name, "-arg"):
+				args[last].value = word // A component's own flag, which may have dashes.
 			case strings.HasPrefix(word, "-"):
 				name, value, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
 				args = append(args, argument{list.Index(i), name, value})
@@ -61,6 +63,9 @@ func (c *converter) argument(native string, group *v1alpha1.NodeGroup, arg argum
 		if !hasValue && arg.name != "node-label" {
 			value = "true"
 		}
+		if earlier, isSet := (*into)[key]; isSet && earlier != value && arg.name != "node-label" {
+			arg.at.Unsupportedf("%s is given again, and a component takes each argument once; join the values with commas, or keep one", key)
+		}
 		source.Put(into, key, value)
 		c.From(yamldoc.Index(path, key), arg.at)
 	}
@@ -88,15 +93,19 @@ func (c *converter) argument(native string, group *v1alpha1.NodeGroup, arg argum
 		arg.value = arg.name + "=" + arg.value
 		pair("spec.controlPlane.apiServer.extraArgs", &cp.APIServer.ExtraArgs)
 	case "node-label":
-		pair(native+".labels", &group.Labels)
+		for arg.value = range strings.SplitSeq(arg.value, ",") {
+			pair(native+".labels", &group.Labels)
+		}
 	case "node-taint":
-		c.AddTaint(native, group, arg.at, source.ParseTaint(arg.value))
+		for taint := range strings.SplitSeq(arg.value, ",") {
+			c.AddTaint(native, group, arg.at, source.ParseTaint(taint))
+		}
 	case "cluster-domain":
 		text("spec.network.dnsDomain", &network.DNSDomain, arg.value)
 	case "cluster-cidr":
-		text("spec.network.pods", &network.Pods, source.IPv4Range(arg.at, arg.value))
+		text("spec.network.pods", &network.Pods, ipv4Of(arg.at, arg.value))
 	case "service-cidr":
-		text("spec.network.services", &network.Services, source.IPv4Range(arg.at, arg.value))
+		text("spec.network.services", &network.Services, ipv4Of(arg.at, arg.value))
 	default:
 		c.otherArgument(arg)
 	}
@@ -108,6 +117,8 @@ func (c *converter) otherArgument(arg argument) {
 		c.Spec.Network.CNI = v1alpha1.CNINone
 	case arg.name == "disable-kube-proxy" && arg.value != "false":
 		c.Spec.Network.KubeProxy = v1alpha1.KubeProxyNone
+	case arg.name == "disable" && slices.Contains(strings.Split(arg.value, ","), "coredns"):
+		arg.at.Unsupportedf("every cluster has CoreDNS")
 	case !changesTheCluster(arg.name):
 		arg.at.Notef("--%s is left out, because it means nothing without K3s", arg.name)
 	default:

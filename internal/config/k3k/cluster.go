@@ -38,7 +38,8 @@ type converter struct {
 func Convert(doc *source.Document, overrides source.Overrides) source.Cluster {
 	var object source.Object[clusterSpec]
 	// v1alpha1 differs in case alone, as in loadbalancer.
-	doc.Decode(yamldoc.Decoder{FoldCase: strings.HasSuffix(doc.APIVersion, "/v1alpha1")}, &object)
+	isAlpha := strings.HasSuffix(doc.APIVersion, "/v1alpha1")
+	doc.Decode(yamldoc.Decoder{FoldCase: isAlpha}, &object)
 	in := &object.Spec
 	c := converter{Cluster: source.NewCluster(doc, object.Metadata), in: in, at: doc.At("spec"), rehearsal: overrides.Rehearsal}
 	c.virtual = &v1alpha1.VirtualProvider{MirrorHostNodes: in.MirrorHostNodes}
@@ -52,6 +53,7 @@ func Convert(doc *source.Document, overrides source.Overrides) source.Cluster {
 	if !overrides.Version {
 		c.version()
 	}
+	c.earlyFields(isAlpha)
 	c.network()
 	c.storage()
 	c.expose()
@@ -64,6 +66,29 @@ func Convert(doc *source.Document, overrides source.Overrides) source.Cluster {
 	return c.Cluster
 }
 
+// earlyFields reads what only the first releases of v1alpha1 had.
+func (c *converter) earlyFields(isAlpha bool) {
+	isSet := func(at source.Place) bool {
+		if at.Written() && !isAlpha {
+			at.Errorf("unknown field; only %s/v1alpha1 has it", Group)
+		}
+		return at.Written()
+	}
+	if at := c.at.Child("token"); isSet(at) {
+		at.Notef("is left out, because Slipway joins agents without a shared token")
+	}
+	in := &c.in.Expose
+	if in.Ingress != nil && isSet(c.at.Child("expose.ingress.enabled")) && !in.Ingress.Enabled {
+		in.Ingress = nil
+	}
+	if in.LoadBalancer != nil && isSet(c.at.Child("expose.loadBalancer.enabled")) && !in.LoadBalancer.Enabled {
+		in.LoadBalancer = nil
+	}
+	if in.NodePort != nil && isSet(c.at.Child("expose.nodePort.enabled")) && !in.NodePort.Enabled {
+		in.NodePort = nil
+	}
+}
+
 func mode(at source.Place, mode string, moot bool) v1alpha1.VirtualMode {
 	source.OneOf(at, mode, "shared", "virtual", "hcp")
 	if mode == "hcp" {
@@ -73,7 +98,7 @@ func mode(at source.Place, mode string, moot bool) v1alpha1.VirtualMode {
 	return v1alpha1.VirtualMode(cmp.Or(mode, "shared"))
 }
 
-var k3sTag = regexp.MustCompile(`^v?(1\.\d+(?:\.\d+)?)(?:-rc\d+)?(?:[-+]k3s\d+)?$`)
+var k3sTag = regexp.MustCompile(`^v?(1\.\d+(?:\.\d+)?)(?:-rc\d+)?(?:[-+]k3s\d+)?(?:-(?:amd64|arm64|arm))?$`)
 
 func (c *converter) version() {
 	at := c.at.Child("version")
@@ -91,7 +116,7 @@ func (c *converter) version() {
 
 func (c *converter) network() {
 	n, pods, services := &c.Spec.Network, c.at.Child("clusterCIDR"), c.at.Child("serviceCIDR")
-	n.Pods, n.Services = source.IPv4Range(pods, c.in.ClusterCIDR), source.IPv4Range(services, c.in.ServiceCIDR)
+	n.Pods, n.Services = ipv4Of(pods, c.in.ClusterCIDR), ipv4Of(services, c.in.ServiceCIDR)
 	c.From("spec.network.pods", pods)
 	c.From("spec.network.nodePrefixLength", pods)
 	c.From("spec.network.services", services)
@@ -112,6 +137,16 @@ func (c *converter) network() {
 	default:
 		at.Unsupportedf("DNS always takes the tenth address of the service range")
 	}
+}
+
+// ipv4Of returns the IPv4 one of K3s's ranges, of which dual stack has two.
+func ipv4Of(at source.Place, ranges string) string {
+	first, second, _ := strings.Cut(ranges, ",")
+	first, second = source.IPv4Range(at, first), source.IPv4Range(at, second)
+	if first != "" && second != "" {
+		return ranges // The native rules refuse it.
+	}
+	return cmp.Or(first, second)
 }
 
 func (c *converter) storage() {

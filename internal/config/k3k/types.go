@@ -24,6 +24,7 @@ type clusterSpec struct {
 	} `json:"persistence"`
 	Expose         expose                  `json:"expose"`
 	TokenSecretRef *corev1.SecretReference `json:"tokenSecretRef"`
+	Token          string                  `json:"token"`
 	TLSSANs        []string                `json:"tlsSANs"`
 	Addons         []struct {
 		SecretNamespace string `json:"secretNamespace"`
@@ -61,6 +62,7 @@ type expose struct {
 	Annotations map[string]string `json:"annotations"`
 	Ingress     *struct {
 		Annotations      map[string]string `json:"annotations"`
+		Enabled          bool              `json:"enabled"`
 		IngressClassName string            `json:"ingressClassName"`
 	} `json:"ingress"`
 	LoadBalancer *ports `json:"loadBalancer"`
@@ -68,6 +70,7 @@ type expose struct {
 }
 
 type ports struct {
+	Enabled    bool  `json:"enabled"`
 	ServerPort int32 `json:"serverPort"`
 	EtcdPort   int32 `json:"etcdPort"`
 }
