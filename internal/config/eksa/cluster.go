@@ -43,8 +43,9 @@ func (c *converter) convert() {
 }
 
 var (
-	clusterName  = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9-]{1,34}$`)
-	minorVersion = regexp.MustCompile(`^1\.\d+$`)
+	clusterName    = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9-]{1,34}$`)
+	releaseVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+].+)?$`)
+	minorVersion   = regexp.MustCompile(`^1\.\d+$`)
 )
 
 func (c *converter) identity() {
@@ -142,6 +143,9 @@ func (c *converter) users(native string, at source.Place, users []user, defaultN
 // extras reports the fields that have no native counterpart.
 func (c *converter) extras() {
 	in := c.in
+	if in.EksaVersion != "" && !releaseVersion.MatchString(in.EksaVersion) {
+		c.at.Child("eksaVersion").Errorf("Invalid value: %q: must be a version such as v0.26.0", in.EksaVersion)
+	}
 	if in.EksaVersion != "" && in.BundlesRef != nil {
 		c.at.Child("bundlesRef").Errorf("set eksaVersion or bundlesRef, not both")
 	}

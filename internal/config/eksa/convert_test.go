@@ -26,6 +26,7 @@ func TestRefusals(t *testing.T) {
 	configtest.Refuses(t, "testdata/vsphere.yaml", []edit{
 		{Old: "kubernetesVersion: 1.34", New: "kubernetesVersion: 1.34.3", Want: `:5: spec.kubernetesVersion: Invalid value: "1.34.3"`},
 		{Old: "kubernetesVersion: 1.34", New: "kubernetesVerison: 1.34", Want: `did you mean "kubernetesVersion"?`},
+		{Old: "eksaVersion: v", New: "eksaVersion: release-", Want: "spec.eksaVersion: Invalid value"},
 		{Old: "numCPUs: 4", New: "numCPU: 4", Want: `VSphereMachineConfig spec.numCPU: unknown field; did you mean "numCPUs"?`},
 		{Old: "numCPUs: 4", New: "numCPUs: four", Want: `VSphereMachineConfig spec.numCPUs: must be a whole number`},
 		{Old: "name: dc}", New: "name: gone}", Want: `spec.datacenterRef.name: there is no VSphereDatacenterConfig named "gone"`},
@@ -47,6 +48,12 @@ func TestRefusals(t *testing.T) {
 		{Old: "ssh://git@", New: "https://me:hunter2@", Want: "FluxConfig spec.git.repositoryUrl"},
 		{Old: "branch: release/1", New: "branch: a..b", Want: "FluxConfig spec.branch"},
 		{Old: "  datastore: d0\n", New: "", Want: "VSphereMachineConfig spec.datastore: Required"},
+	})
+	configtest.Refuses(t, "testdata/pool.yaml", []edit{
+		{Old: "    count: 1\n", New: "    count: 1\n    name: main\n", Want: "controlPlaneConfiguration.name: unknown field; the fields here are"},
+		{Old: "prefix: 24", New: "prefix: 40", Want: "VSphereDatacenterConfig spec.ipPool.prefix: Invalid value: 40"},
+		{Old: "192.0.2.20-", New: "192.0.1.20-", Want: "VSphereDatacenterConfig spec.ipPool.addresses[0]"},
+		{Old: "spec:\n  kubernetesVersion: 1.34\n", New: "kubernetesVersion: 1.34\nspec:\n", Want: `did you mean to indent it under "spec"?`},
 	})
 	configtest.Refuses(t, "testdata/nutanix.yaml", []edit{
 		{Old: "memorySize: 8Gi", New: "memorySize: 1Gi", Want: "spec.memorySize: Invalid value: 1Gi: must be at least 4Gi"},
@@ -71,4 +78,18 @@ func TestMirrorCAFromTheEnvironment(t *testing.T) {
 	if err != nil || !strings.Contains(ca, "CERTIFICATE") || result.Clusters[0].Spec.RegistryMirrors[0].CABundle != ca {
 		t.Errorf("got %+v, %v", result, err)
 	}
+}
+
+func TestAMissingDatacenterHidesNoOtherError(t *testing.T) {
+	cluster, _, _ := strings.Cut(configtest.Samples(t, "testdata/pool.yaml")["testdata/pool.yaml"], "  workerNodeGroupConfigurations:")
+	if _, err := configtest.Load(cluster, config.Options{}); err == nil || !strings.Contains(err.Error(), "at least one worker group") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnotherClusterDomainIsRefused(t *testing.T) {
+	text := strings.Replace(configtest.Samples(t, "testdata/pool.yaml")["testdata/pool.yaml"], "cluster.local", "site.local", 1)
+	configtest.Reads(t, "", map[string]configtest.Reading{
+		"in a kubelet's configuration": {Text: text, Want: []string{"kubeletConfiguration.clusterDomain: not supported"}},
+	})
 }

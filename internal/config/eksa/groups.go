@@ -61,7 +61,7 @@ func (c *converter) controlPlane() {
 
 func (c *converter) workers() {
 	list := c.at.Child("workerNodeGroupConfigurations")
-	list.Require(len(c.in.Workers) > 0 || c.broken, "at least one worker group")
+	list.Require(len(c.in.Workers) > 0 || OtherProvider(c.in.DatacenterRef.Kind) != "", "at least one worker group")
 	c.Spec.Workers = make([]v1alpha1.WorkerGroup, len(c.in.Workers))
 	for i, in := range c.in.Workers {
 		native, at, out := yamldoc.Index("spec.workers", i), list.Index(i), &c.Spec.Workers[i]
@@ -156,7 +156,14 @@ func (c *converter) group(native string, at source.Place, in nodeGroup, out *v1a
 // refused, because EKS Anywhere refuses it too.
 func kubeletConfig(at source.Place) opaque {
 	for _, owned := range kubeadmpatch.OwnedFields(v1alpha1.PatchKubeletConfiguration) {
-		if owned.Path != "providerID" && yamldoc.Take(at.Node(), owned.Path) != nil {
+		if owned.Path == "providerID" {
+			continue
+		}
+		switch value := yamldoc.Take(at.Node(), owned.Path); {
+		case value == nil:
+		case owned.Harmless(value.Value):
+			at.Child(owned.Path).Notef("is left out, because Slipway sets it to the same effect")
+		default:
 			at.Child(owned.Path).Unsupportedf("Slipway sets this; %s", owned.Instead)
 		}
 	}

@@ -12,17 +12,27 @@ import (
 )
 
 type vSphereDatacenter struct {
-	Server         string `json:"server"`
-	Datacenter     string `json:"datacenter"`
-	Network        string `json:"network"`
-	Thumbprint     string `json:"thumbprint"`
-	Insecure       bool   `json:"insecure"`
+	Server         string  `json:"server"`
+	Datacenter     string  `json:"datacenter"`
+	Network        string  `json:"network"`
+	Thumbprint     string  `json:"thumbprint"`
+	Insecure       bool    `json:"insecure"`
+	DisableCSI     *bool   `json:"disableCSI"`
+	IPPool         *ipPool `json:"ipPool"`
 	FailureDomains []struct {
 		vSpherePlacement `json:",inline"`
 		Name             string `json:"name"`
 		ComputeCluster   string `json:"computeCluster"`
 		Network          string `json:"network"`
 	} `json:"failureDomains"`
+}
+
+type ipPool struct {
+	Name        string   `json:"name"`
+	Addresses   []string `json:"addresses"`
+	Prefix      int32    `json:"prefix"`
+	Gateway     string   `json:"gateway"`
+	Nameservers []string `json:"nameservers"`
 }
 
 type vSpherePlacement struct {
@@ -76,6 +86,16 @@ func (c *converter) vSphere(datacenter *object) {
 	} else if in.Thumbprint != "" {
 		at.Child("thumbprint").Notef("is left out, because insecure is true")
 	}
+	if in.DisableCSI != nil {
+		at.Child("disableCSI").Notef("is left out; Slipway installs no vSphere CSI driver")
+	}
+	if pool := in.IPPool; pool != nil {
+		c.Copied("spec.network.addressPools[0]", at.Child("ipPool"))
+		c.From("spec.network.addressPools[0].prefixLength", at.Child("ipPool.prefix"))
+		c.Spec.Network.AddressPools = []v1alpha1.AddressPool{{
+			Name: pool.Name, Addresses: pool.Addresses, PrefixLength: pool.Prefix, Gateway: pool.Gateway, Nameservers: pool.Nameservers,
+		}}
+	}
 	for i, domain := range in.FailureDomains {
 		at := at.Child("failureDomains").Index(i)
 		at.Child("folder").Require(domain.Folder != "", "the VM folder's path")
@@ -123,6 +143,9 @@ func (c *converter) vSphereMachine(native string, at source.Place, in *vSphereMa
 			CloneMode:        v1alpha1.CloneMode(strings.TrimSuffix(in.CloneMode, "Clone")),
 			VSpherePlacement: datacenter.placement(at, in.vSpherePlacement, networks...),
 		},
+	}
+	if datacenter.IPPool != nil {
+		out.AddressPool = datacenter.IPPool.Name
 	}
 	c.vSphereGuest(native, at, in, &out)
 	return out

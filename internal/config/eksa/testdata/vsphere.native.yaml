@@ -4,7 +4,7 @@
 # unavailable: line 8: spec.managementCluster.name: a cluster that manages itself is not available in this release; --provider local uses the embedded plane
 # unavailable: line 9: spec.datacenterRef: the vsphere provider is not available in this release; rehearse the cluster on this computer with --provider local
 # unsupported: line 12: spec.identityProviderRefs[1]: not supported: the AWSIamConfig "iam" needs the AWS IAM authenticator, which Slipway does not run; use an OIDCConfig
-# unsupported: line 26: spec.controlPlaneConfiguration.kubeletConfiguration.cgroupDriver: not supported: Slipway sets this; it must match the node's containerd
+# note: line 26: spec.controlPlaneConfiguration.kubeletConfiguration.cgroupDriver: is left out, because Slipway sets it to the same effect
 # unsupported: line 32: spec.controlPlaneConfiguration.skipAdmissionForSystemResources: not supported: it needs EKS Distro's API server, and Slipway runs upstream's
 # unsupported: line 48: spec.workerNodeGroupConfigurations[1].upgradeRolloutStrategy.type: not supported: Slipway upgrades by replacing machines, never in place
 # note: line 58: spec.clusterNetwork.cniConfig.cilium: Slipway's own pod network, which enforces NetworkPolicy, takes the place of cilium

@@ -1,0 +1,86 @@
+# unavailable: line 4: spec.managementCluster.name: a cluster that manages itself is not available in this release; --provider local uses the embedded plane
+# unavailable: line 6: spec.datacenterRef: the vsphere provider is not available in this release; rehearse the cluster on this computer with --provider local
+# note: line 8: spec.clusterNetwork.cni: Slipway's own pod network, which enforces NetworkPolicy, takes the place of cilium
+# note: line 17: spec.workerNodeGroupConfigurations[0].kubeletConfiguration.cgroupDriver: is left out, because Slipway sets it to the same effect
+# note: line 17: spec.workerNodeGroupConfigurations[0].kubeletConfiguration.clusterDomain: is left out, because Slipway sets it to the same effect
+# note: line 26: VSphereDatacenterConfig spec.disableCSI: is left out; Slipway installs no vSphere CSI driver
+# note: line 32: VSphereMachineConfig spec.users: has no SSH key, and Slipway generates none; add one to be able to log in
+---
+apiVersion: slipway.dev/v1alpha1
+kind: Cluster
+metadata:
+  name: static
+spec:
+  controlPlane:
+    count: 1
+    endpoint: 192.0.2.10:6443
+    healthCheck:
+      maxUnhealthy: 100%
+      startupTimeout: 10m0s
+      unhealthyTimeout: 5m0s
+    loadBalancer: builtin
+    machine:
+      addressPool: nodes
+      cpus: 2
+      disk: 25Gi
+      memory: 8Gi
+      osFamily: ubuntu
+      users:
+      - name: capv
+      vsphere:
+        datastore: d0
+        networks:
+        - /dc0/network/vms
+        resourcePool: p0
+        template: ubuntu
+    rollout:
+      maxSurge: 1
+  kubernetesVersion: "1.34"
+  management:
+    mode: self
+  network:
+    addressPools:
+    - addresses:
+      - 192.0.2.20-192.0.2.40
+      gateway: 192.0.2.1
+      name: nodes
+      nameservers:
+      - 192.0.2.2
+      prefixLength: 24
+    cni: builtin
+    dnsDomain: cluster.local
+    kubeProxy: nftables
+    nodePrefixLength: 24
+    pods: 172.16.0.0/16
+    services: 10.96.0.0/12
+  provider:
+    vsphere:
+      datacenter: dc0
+      server: vcenter.example.com
+  workers:
+  - count: 1
+    healthCheck:
+      maxUnhealthy: 40%
+      startupTimeout: 10m0s
+      unhealthyTimeout: 5m0s
+    kubelet:
+      config:
+        maxPods: 50
+    machine:
+      addressPool: nodes
+      cpus: 2
+      disk: 25Gi
+      memory: 8Gi
+      osFamily: ubuntu
+      users:
+      - name: capv
+      vsphere:
+        datastore: d0
+        networks:
+        - /dc0/network/vms
+        resourcePool: p0
+        template: ubuntu
+    name: md-0
+    rollout:
+      maxSurge: 1
+      maxUnavailable: 0
