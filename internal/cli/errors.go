@@ -70,6 +70,7 @@ func withNextSteps(ctx context.Context, runner *workflow.Runner, cluster string,
 		if failed.Machine != "" {
 			shell = fmt.Sprintf("\n  slipway exec %s --cluster %s -- ls /var/log", failed.Machine, cluster)
 		}
+		//nolint:staticcheck // It is advice, in sentences.
 		return fmt.Errorf("%w\n\nThe cluster was kept for inspection:\n  slipway describe cluster %s%s\n  less %s/manager.log\n"+
 			"Run the command again to retry, apply a mended spec, or remove it with `slipway delete cluster %[2]s`.",
 			err, cluster, shell, folder.LogDir())

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// ClientPort and PeerPort are where every member listens.
+	// ClientPort is where every member serves clients.
 	ClientPort = "2379"
-	PeerPort   = "2380"
+	peerPort   = "2380"
 
 	// ServerName is what a member's certificate is checked for, at any address.
 	// The certificate is made before the machine has one. Only members are given
@@ -32,7 +32,7 @@ const (
 func ClientURL(address string) string { return "https://" + net.JoinHostPort(address, ClientPort) }
 
 // PeerURL returns where the member at an IP address serves the other members.
-func PeerURL(address string) string { return "https://" + net.JoinHostPort(address, PeerPort) }
+func PeerURL(address string) string { return "https://" + net.JoinHostPort(address, peerPort) }
 
 // AddressOf returns a member's IP address, which is known even before it has started.
 func AddressOf(member *etcdserverpb.Member) string {

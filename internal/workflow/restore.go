@@ -169,8 +169,8 @@ func (s *restoration) prepare(ctx context.Context, confirm func(machines []strin
 }
 
 func (s *restoration) checkProvider() preflight.Findings {
-	d, err := s.Site.Drivers.For(s.cluster)
-	if _, can := d.(driver.Executor); err != nil || can {
+	d, known := s.Site.Drivers[s.cluster.Spec.Provider.Name()]
+	if _, can := d.(driver.Executor); can || !known {
 		return nil
 	}
 	return preflight.Findings{{

@@ -49,7 +49,7 @@ func processesIn(marks ...string) []int {
 // power would. With no machine named, it ends the whole cluster's, load balancer included.
 func (l *lab) kill(cluster string, machine ...string) {
 	l.t.Helper()
-	marks := append(machine, l.id(cluster))
+	marks := append([]string{l.id(cluster)}, machine...)
 	if len(processesIn(marks...)) == 0 {
 		l.t.Fatalf("nothing runs in %v", marks)
 	}

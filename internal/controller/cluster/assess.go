@@ -58,7 +58,11 @@ func (s *scope) assess(group render.Group) verdict {
 // brake says that a group's sick machines are too many to be replaced, if they are.
 // Cluster API also brakes for machines that are merely new, which is worth no word.
 func (s *scope) brake(group string) string {
-	sick := s.machines.InGroup(group).Where(func(m inventory.Machine) bool { return m.Unhealthy })
+	sick := s.machines.InGroup(group).Where(func(m inventory.Machine) bool {
+		// While it brakes, Cluster API may never get round to calling a machine unhealthy.
+		node := s.nodes[m.Node]
+		return m.Unhealthy || m.Off || node != nil && inventory.ReadyCondition(node).Status == corev1.ConditionUnknown
+	})
 	for _, check := range s.healthChecks {
 		if len(sick) > 0 && check.Labels[v1alpha1.GroupLabel] == group &&
 			meta.IsStatusConditionFalse(check.Status.Conditions, clusterv1.MachineHealthCheckRemediationAllowedCondition) {
