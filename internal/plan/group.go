@@ -167,7 +167,7 @@ func (g group) isSick(m inventory.Machine, now time.Time) bool {
 	case m.Group == v1alpha1.EtcdGroup:
 		return m.Unhealthy
 	case m.SickSince != nil:
-		return m.SickSince.IsZero() || !g.ownNetwork && now.Sub(*m.SickSince) > g.check.UnhealthyTimeout.Duration
+		return m.SickSince.IsZero() || !g.ownNetwork && now.Sub(*m.SickSince) > render.NotReadyTimeout(g.check)
 	default:
 		return m.Phase == inventory.NotReady && m.Node == "" && now.Sub(m.Created.Time) > g.check.StartupTimeout.Duration
 	}

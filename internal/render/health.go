@@ -1,6 +1,8 @@
 package render
 
 import (
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -17,7 +19,9 @@ func healthCheck(cluster *v1alpha1.Cluster, group string, wanted v1alpha1.Health
 	sick := []clusterv1.UnhealthyNodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, TimeoutSeconds: timeout}}
 	// Until the user installs a pod network, a healthy Node is not Ready.
 	if cluster.Spec.Network.CNI != v1alpha1.CNINone {
-		sick = append(sick, clusterv1.UnhealthyNodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: timeout})
+		sick = append(sick, clusterv1.UnhealthyNodeCondition{
+			Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: new(int32(NotReadyTimeout(wanted).Seconds())),
+		})
 	}
 	return &clusterv1.MachineHealthCheck{
 		TypeMeta:   typeMeta(clusterv1.GroupVersion, "MachineHealthCheck"),
@@ -34,6 +38,12 @@ func healthCheck(cluster *v1alpha1.Cluster, group string, wanted v1alpha1.Health
 			},
 		},
 	}
+}
+
+// NotReadyTimeout returns how long a Node may report that it is not Ready. Every
+// new Node begins so, and a short timeout would replace each in its turn.
+func NotReadyTimeout(check v1alpha1.HealthCheck) time.Duration {
+	return max(check.UnhealthyTimeout.Duration, 2*time.Minute)
 }
 
 // Brake returns how many sick machines of a group of this size may be replaced.
