@@ -24,6 +24,7 @@ const (
 func Blockers(cluster *v1alpha1.Cluster) field.ErrorList {
 	c, s := &checker{}, &cluster.Spec
 	c.skew(s)
+	c.podRangeHoldsNodes(s)
 	count := ptr.Deref(s.ControlPlane.Count, 1)
 	if surge := s.ControlPlane.Rollout.MaxSurge; surge != nil && surge.IntValue() == 0 && count < 3 {
 		c.invalid(specPath("controlPlane", "rollout", "maxSurge"), surge, "must be 1 for a control plane of fewer than 3 machines")
@@ -63,6 +64,22 @@ func (c *checker) skew(s *v1alpha1.ClusterSpec) {
 		case own.Minor < version.Minor-maxSkew:
 			c.invalid(path, w.KubernetesVersion, "may be at most %d minors behind the control plane's %s", maxSkew, version)
 		}
+	}
+}
+
+func (c *checker) podRangeHoldsNodes(s *v1alpha1.ClusterSpec) {
+	pods, err := netip.ParsePrefix(s.Network.Pods)
+	spare := int(s.Network.NodePrefixLength) - pods.Bits()
+	if err != nil || spare < 0 || spare > 30 || s.Network.CNI != v1alpha1.CNIBuiltin || s.Provider.Virtual != nil {
+		return
+	}
+	nodes := int(ptr.Deref(s.ControlPlane.Count, 1))
+	for _, w := range s.Workers {
+		nodes += int(ptr.Deref(w.Count, 0))
+	}
+	if room := 1 << spare; nodes > room {
+		c.invalid(specPath("network", "pods"), s.Network.Pods, "each node takes a /%d of it, which is enough for %d of the %d nodes; "+
+			"use a wider range, or a longer nodePrefixLength", s.Network.NodePrefixLength, room, nodes)
 	}
 }
 

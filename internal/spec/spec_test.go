@@ -124,6 +124,8 @@ func TestBlockers(t *testing.T) {
 		"kubernetesVersion: 1.34.0, workers: [{kubernetesVersion: 1.34.3}, {name: a, kubernetesVersion: '1.30'}]": "workers[0].kubernetesVersion workers[1].kubernetesVersion",
 		"kubernetesVersion: '1.32', management: {mode: self}":                                                     "kubernetesVersion",
 		"controlPlane: {endpoint: 10.96.0.5, rollout: {maxSurge: 0}}":                                             "controlPlane.rollout.maxSurge controlPlane.endpoint",
+		"network: {pods: 10.1.0.0/23}, workers: [{count: 1}]":                                                     "",
+		"network: {pods: 10.1.0.0/23}, workers: [{count: 2}]":                                                     "network.pods",
 		"provider: {vsphere: {thumbprint: abc}}":                                                                  "provider.vsphere.thumbprint controlPlane.machine.vsphere.template",
 		"provider: {virtual: {expose: {type: Ingress}}}, controlPlane: {count: 2, certSANs: [192.0.2.1]}":         "controlPlane.count controlPlane.certSANs",
 	} {
