@@ -29,6 +29,8 @@ type group struct {
 	// check says when a running machine is sick, and ownNetwork that being not Ready is no sickness.
 	check      v1alpha1.HealthCheck
 	ownNetwork bool
+	// recounted is true if the new spec changes the count.
+	recounted bool
 	// inPlace lists the changed fields that reach a machine without replacing it.
 	inPlace []string
 }
@@ -129,7 +131,7 @@ func changedInPlace(path string, old, updated v1alpha1.NodeGroup) []string {
 // already being deleted is no longer the plan's to decide.
 func (g group) changes(machines inventory.Machines, now time.Time) []Change {
 	machines = machines.Where(func(m inventory.Machine) bool { return m.Phase != inventory.Deleting })
-	surplus := g.surplus(machines)
+	surplus := g.surplus(machines, now)
 	sick := machines.Where(func(m inventory.Machine) bool { return g.isSick(m, now) && !slices.Contains(surplus, m.Name) })
 
 	var changes []Change
@@ -139,6 +141,8 @@ func (g group) changes(machines inventory.Machines, now time.Time) []Change {
 	for _, m := range machines {
 		outdated := m.Template != g.template.Name
 		switch {
+		case slices.Contains(surplus, m.Name) && outdated && !g.recounted:
+			add(Delete, m.Name, g.differences(m)...) // Its successor exists already.
 		case slices.Contains(surplus, m.Name):
 			add(Delete, m.Name, g.countPath)
 		case outdated:
@@ -173,19 +177,24 @@ func (g group) isSick(m inventory.Machine, now time.Time) bool {
 	}
 }
 
-// surplus picks the machines that a smaller count does without: those that do
-// not work, then the outdated, then the newest, which hold the least.
-func (g group) surplus(machines inventory.Machines) []string {
+// surplus picks the machines that the count does without: those that do not work,
+// then the outdated, then those that are on their way, then the newest, which hold the least.
+func (g group) surplus(machines inventory.Machines, now time.Time) []string {
 	worth := func(m inventory.Machine) int {
+		outdated := m.Template != g.template.Name || m.NeedsRenewal(now)
 		switch {
-		case m.Node == "" && m.Group != v1alpha1.EtcdGroup:
+		case m.Phase == inventory.Failed || g.isSick(m, now):
 			return 0
-		case m.Phase != inventory.Ready:
+		case outdated && m.Phase != inventory.Ready:
 			return 1
-		case m.Template != g.template.Name:
+		case outdated:
 			return 2
-		default:
+		case m.Phase == inventory.Pending || m.Phase == inventory.Booting:
 			return 3
+		case m.Phase != inventory.Ready:
+			return 4
+		default:
+			return 5
 		}
 	}
 	ranked := slices.Clone(machines)

@@ -40,6 +40,9 @@ type Plan struct {
 	BlockingBudgets []BlockingBudget `json:"blockingBudgets,omitempty"`
 	// LostVolumes are on machines that will be replaced or deleted.
 	LostVolumes []LostVolume `json:"lostVolumes,omitempty"`
+
+	// Surplus names the machines that go for a count alone. Left to itself, Cluster API might pick others.
+	Surplus []string `json:"-"`
 }
 
 // Action is what happens to a machine.
@@ -79,10 +82,20 @@ func Compute(in Input) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Cluster: in.New.Name, Changes: []Change{}}
+	var edited []string
+	if in.Old != nil {
+		edited = Differences(in.Old, in.New)
+	}
 	for _, g := range groups {
+		g.recounted = slices.Contains(edited, g.countPath)
 		g.ownNetwork = in.New.Spec.Network.CNI == v1alpha1.CNINone
 		changes := g.changes(in.Machines.InGroup(g.name), in.Now)
 		p.Changes = append(p.Changes, changes...)
+		for _, change := range changes {
+			if change.Action == Delete && change.Reasons[0] == g.countPath {
+				p.Surplus = append(p.Surplus, change.Machine)
+			}
+		}
 		if capacity, needed := g.capacity(changes); needed {
 			p.Capacity = append(p.Capacity, capacity)
 		}

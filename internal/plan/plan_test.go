@@ -143,7 +143,7 @@ func TestTheMachinesOwnState(t *testing.T) {
 		{"an outdated machine goes before a new one", "workers.0.count=2", func(m inventory.Machines) { m[web0].Template = "old" },
 			"delete [spec.workers[0].count] web-0"},
 		{"a sick machine goes before an outdated one", "workers.0.count=2", func(m inventory.Machines) {
-			m[web0].Phase, m[web2].Template = inventory.NotReady, "old"
+			m[web0].Phase, m[web0].SickSince, m[web2].Template = inventory.NotReady, &time.Time{}, "old"
 		}, "delete [spec.workers[0].count] web-0; replace [template] web-2"},
 		{"one that never joined goes first", "workers.0.count=2", func(m inventory.Machines) {
 			m[web0].Phase, m[web0].Node, m[web1].Phase = inventory.Booting, "", inventory.NotReady
@@ -207,5 +207,16 @@ func TestExternalEtcd(t *testing.T) {
 		if got := summary(compute(t, in)); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}
+	}
+}
+
+func TestAResumedRolloutKeepsTheMachineThatIsJoining(t *testing.T) {
+	in := input(t, "controlPlane.machine.cpus=4")
+	joining := specs.Machines(t, in.New)[0]
+	joining.Name, joining.Node, joining.Phase = "joining", "", inventory.Booting
+	in.Old, in.Machines = in.New, append(in.Machines, joining)
+	p := compute(t, in)
+	if got, want := summary(p), "delete [spec.controlPlane.machine.cpus] control-plane-0"; got != want || len(p.Surplus) > 0 {
+		t.Errorf("got %s, marking %v; want %s", got, p.Surplus, want)
 	}
 }

@@ -64,7 +64,7 @@ func (o *operation) apply(ctx context.Context, change Change) error {
 
 	steps := []step{
 		{name: "machines", title: "Bringing the cluster to its spec", run: func(ctx context.Context) error {
-			if err := o.submit(ctx, proposal.wanted, proposal.plan.Machines(plan.Delete)); err != nil {
+			if err := o.submit(ctx, proposal.wanted, proposal.plan.Surplus); err != nil {
 				return err
 			}
 			if err := o.plane.StartCollector(); err != nil {

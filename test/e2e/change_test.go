@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -215,6 +216,22 @@ func TestLocalControlPlanes(t *testing.T) {
 	l.must("create", "cluster", "-f", controlPlanes(1))
 	l.kubectl(name, "create", "configmap", "note", "--from-literal=text=kept")
 
+	if testkit.Full() {
+		l.step("a second machine that is taken back while it joins leaves the majority", func(t *testing.T, l *lab) {
+			l.start("serve").awaitOutput(name + ": served")
+			members := l.etcdOn(name, l.machines(name)[0])
+			grow := l.start("apply", "-f", controlPlanes(3))
+			testkit.Eventually(t, patience, func() error {
+				list, err := members.MemberList(t.Context())
+				if err == nil && (len(list.Members) < 2 || list.Members[0].Name == "" || list.Members[1].Name == "") {
+					err = errors.New("no second member has started")
+				}
+				return err
+			})
+			grow.signal(syscall.SIGKILL)
+			resize(1)(t, l)
+		})
+	}
 	l.step("1 to 3", resize(3))
 	l.step("a killed one is replaced", func(_ *testing.T, l *lab) {
 		l.start("serve").awaitOutput(name + ": served")
@@ -233,13 +250,21 @@ func TestLocalControlPlanes(t *testing.T) {
 		l.step("3 to 5", resize(5))
 		l.step("5 to 3", resize(3))
 	}
-	l.step("3 to 1, with a kill between a member's removal and its machine's", func(t *testing.T, l *lab) {
-		shrink := l.start("apply", "-f", controlPlanes(1), "--yes")
-		shrink.awaitOutput("is Deleting")
-		shrink.signal(syscall.SIGKILL)
-		leaving := regexp.MustCompile(`(\S+) is Deleting`).FindStringSubmatch(shrink.stderr.String())[1]
-		l.expel(name, leaving)
-		l.must("apply", "-f", controlPlanes(1), "--yes")
-		resize(1)(t, l)
-	})
+	l.step("3 to 1", resize(1))
+}
+
+func TestLocalKillBetweenAMemberAndItsMachine(t *testing.T) {
+	testkit.OnlyFull(t)
+	const name = "halfway"
+	l := newLab(t)
+	l.must("create", "cluster", name, "--control-planes", "3")
+	scale := []string{"scale", "cluster", name, "--control-planes", "1", "--yes"}
+	shrink := l.start(scale...)
+	shrink.awaitOutput("is Deleting")
+	shrink.signal(syscall.SIGKILL)
+	leaving := regexp.MustCompile(`(\S+) is Deleting`).FindStringSubmatch(shrink.stderr.String())[1]
+	l.expel(name, leaving)
+	l.must(scale...)
+	l.readyNodes(name, 1)
+	l.requireMembers(name, v1alpha1.ControlPlaneGroup, 1)
 }

@@ -104,8 +104,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		if err := r.setFinalizer(ctx, s.machine, controllerutil.AddFinalizer); err != nil {
 			return ctrl.Result{}, err
 		}
-	case s.machine.Annotations[v1alpha1.EtcdMemberAnnotation] != "" && s.cluster.DeletionTimestamp == nil:
-		// Until its member has left, it may be part of etcd's majority, and is tended like any other.
+	case r.mayHoldMajority(ctx, s):
+		// It is tended like any other machine until its member has left.
 	default:
 		return ctrl.Result{}, r.delete(ctx, s)
 	}
@@ -119,7 +119,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			return ctrl.Result{}, err
 		}
 	}
-	if seen.reason == v1alpha1.MachineBootingReason {
+	if seen.reason == v1alpha1.MachineBootingReason || s.machine.DeletionTimestamp != nil {
 		return ctrl.Result{RequeueAfter: whileBooting}, nil
 	}
 	return ctrl.Result{RequeueAfter: whileSettled}, nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -72,7 +73,34 @@ func (r *Reconciler) addEtcdClient(ctx context.Context, s scope, config *bootdat
 	return errors.Join(issueErr, seedErr)
 }
 
-// readEtcd returns etcd's CA, and the addresses of the etcd machines other than this one.
+// mayHoldMajority reports whether destroying a deleted machine could cost etcd its majority.
+func (r *Reconciler) mayHoldMajority(ctx context.Context, s scope) bool {
+	switch {
+	case s.cluster.DeletionTimestamp != nil || s.machine.Spec.Group != s.cluster.Spec.EtcdHolders():
+		return false
+	case s.machine.Spec.Group == v1alpha1.EtcdGroup:
+		return s.machine.Annotations[v1alpha1.EtcdMemberAnnotation] != ""
+	}
+	err := r.leaveStackedEtcd(ctx, s)
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Info("The machine is kept until its etcd member has left", "err", err.Error())
+	}
+	return err != nil
+}
+
+func (r *Reconciler) leaveStackedEtcd(ctx context.Context, s scope) error {
+	instance, err := find(ctx, s)
+	if instance == nil || !instance.Address.IsValid() {
+		return err
+	}
+	authority, others, err := r.readEtcd(ctx, s)
+	if err != nil || len(others) == 0 {
+		return err
+	}
+	return etcd.Expel(ctx, authority, instance.Address.String(), others)
+}
+
+// readEtcd returns etcd's CA, and the addresses of the machines that hold it, other than this one.
 func (r *Reconciler) readEtcd(ctx context.Context, s scope) (etcdclient.Authority, []string, error) {
 	authority, err := etcd.ReadAuthority(ctx, r.Client, client.ObjectKeyFromObject(s.cluster))
 	if err != nil {
@@ -81,7 +109,7 @@ func (r *Reconciler) readEtcd(ctx context.Context, s scope) (etcdclient.Authorit
 	instances, err := s.driver.List(ctx, s.owner)
 	var members []string
 	for _, instance := range instances {
-		if instance.Group == v1alpha1.EtcdGroup && instance.Name != s.machine.Name && instance.Address.IsValid() {
+		if instance.Group == s.cluster.Spec.EtcdHolders() && instance.Name != s.machine.Name && instance.Address.IsValid() {
 			members = append(members, instance.Address.String())
 		}
 	}
