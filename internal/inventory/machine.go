@@ -65,6 +65,8 @@ type Machine struct {
 	// SickSince is when its Node ceased to be Ready, if the Node has been asked. It is
 	// the beginning of time for one that is silent or gone, and will not mend itself.
 	SickSince *time.Time `json:"-"`
+	// Paused is true while Cluster API leaves the machine alone.
+	Paused bool `json:"-"`
 	// Unfit says why Cluster API does not count the machine as available, if it does not.
 	Unfit string `json:"-"`
 	// HandledRequest is the last request that the machine's status reflects.

@@ -134,6 +134,7 @@ func fromMachine(machine *clusterv1.Machine, infra *v1alpha1.SlipwayMachine) Mac
 	}
 
 	conditions := machine.Status.Conditions
+	m.Paused = meta.IsStatusConditionTrue(conditions, clusterv1.PausedCondition)
 	m.Unhealthy = meta.IsStatusConditionFalse(conditions, clusterv1.MachineHealthCheckSucceededCondition)
 	if ready := meta.FindStatusCondition(conditions, clusterv1.MachineReadyCondition); ready != nil && ready.Status != metav1.ConditionTrue {
 		m.Unfit = OneLine(ready.Message)

@@ -47,6 +47,7 @@ func TestSimulated(t *testing.T) {
 		{"an autoscaled group keeps its count", s.testAutoscaling},
 		{"healing brakes when too many are sick", s.testBrake},
 		{"a Node that registers as its machine goes is not left behind", s.testLateNode},
+		{"every machine resumes with its cluster", s.testPause},
 		{"a driver's passing failures are retried", s.testDriverFailures},
 		{"old certificates replace their machines", s.testRenewal},
 		{"deleting the Cluster deletes every machine", s.testDeletion},
@@ -147,6 +148,40 @@ func (s *simulation) testLateNode(t *testing.T) {
 	})
 	s.apply(t, s.edited(t, "workers.1=null"))
 	equal(t, "the Nodes", slices.Collect(maps.Keys(s.nodes(t))), nodes)
+}
+
+func (s *simulation) testPause(t *testing.T) {
+	awaitPaused := func(want bool) {
+		testkit.Eventually(t, patience, func() error {
+			if others := s.inventory(t).Where(func(m inventory.Machine) bool { return m.Node != "" && m.Paused != want }); len(others) > 0 {
+				return fmt.Errorf("whether %v are paused is not %t", others.Names(), want)
+			}
+			return nil
+		})
+	}
+	cluster := s.cluster(t)
+	cluster.Annotations[v1alpha1.PausedAnnotation] = "true"
+	check(t, s.plane.Update(t.Context(), cluster))
+	testkit.Eventually(t, patience, func() error {
+		if phase := s.cluster(t).Status.Phase; phase != v1alpha1.ClusterPaused {
+			return fmt.Errorf("the cluster is %s", phase)
+		}
+		return nil
+	})
+	// Cluster API sees that a machine is paused only when it next has cause to look at it.
+	for name := range s.nodes(t) {
+		machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: name}}
+		before := machine.DeepCopy()
+		machine.Annotations = map[string]string{"example.test/touched": "true"}
+		check(t, s.plane.Patch(t.Context(), machine, client.MergeFrom(before)))
+	}
+	awaitPaused(true)
+
+	cluster = s.cluster(t)
+	delete(cluster.Annotations, v1alpha1.PausedAnnotation)
+	check(t, s.plane.Update(t.Context(), cluster))
+	awaitPaused(false)
+	s.awaitReady(t)
 }
 
 func (s *simulation) testDriverFailures(t *testing.T) {

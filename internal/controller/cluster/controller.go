@@ -123,6 +123,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}
 	}
+	r.wakePaused(s)
 	if before.Status.Phase != cluster.Status.Phase {
 		r.announcePhase(cluster)
 	}

@@ -1,12 +1,25 @@
 package cluster
 
 import (
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/pace"
 	"slipway.dev/slipway/internal/inventory"
 )
+
+// wakePaused tells Cluster API's machine controller that its cluster has been resumed, which it does not watch for.
+func (r *Reconciler) wakePaused(s *scope) {
+	if s.capiCluster == nil || ptr.Deref(s.capiCluster.Spec.Paused, false) {
+		return
+	}
+	for _, machine := range s.machines {
+		if machine.Paused {
+			r.Remotes.Wake(pace.Machine, client.ObjectKey{Namespace: s.cluster.Namespace, Name: machine.Name})
+		}
+	}
+}
 
 // wakeSleepers has Cluster API look again at whatever it is waiting on: a
 // control plane's health, a worker's preflight checks, or a drain.
