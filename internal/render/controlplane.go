@@ -100,10 +100,12 @@ func controlPlaneKubeadm(cluster *v1alpha1.Cluster, files files) (bootstrapv1.Ku
 	cp := cluster.Spec.ControlPlane
 	gates := featureGateArgs(cluster.Spec.FeatureGates)
 	nodeRange := args{"node-cidr-mask-size": strconv.Itoa(int(cluster.Spec.Network.NodePrefixLength))}
+	// At its default of 20 requests a second, a new leader spends five seconds on its controllers' tokens.
+	prompt := args{"kube-api-qps": "100", "kube-api-burst": "200", "leader-elect-retry-period": "1s"}
 	config := bootstrapv1.KubeadmConfigSpec{
 		ClusterConfiguration: bootstrapv1.ClusterConfiguration{
 			APIServer:         apiServer(cluster, files),
-			ControllerManager: bootstrapv1.ControllerManager{ExtraArgs: mergeArgs(gates, nodeRange, cp.ControllerManager.ExtraArgs)},
+			ControllerManager: bootstrapv1.ControllerManager{ExtraArgs: mergeArgs(gates, nodeRange, prompt, cp.ControllerManager.ExtraArgs)},
 			Scheduler:         bootstrapv1.Scheduler{ExtraArgs: mergeArgs(gates, cp.Scheduler.ExtraArgs)},
 			Etcd:              kubeadmEtcd(cluster),
 		},

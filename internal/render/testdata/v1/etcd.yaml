@@ -58,6 +58,12 @@ spec:
         - localhost
       controllerManager:
         extraArgs:
+        - name: kube-api-burst
+          value: "200"
+        - name: kube-api-qps
+          value: "100"
+        - name: leader-elect-retry-period
+          value: 1s
         - name: node-cidr-mask-size
           value: "24"
       etcd:
@@ -71,35 +77,35 @@ spec:
     - contentFrom:
         secret:
           key: 00-kube-apiserver_json.json
-          name: demo-control-plane-cfc3f9b6c9
+          name: demo-control-plane-ea52b5a912
       encoding: base64
       path: /etc/kubernetes/patches/kube-apiserver+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 01-kube-controller-manager_json.json
-          name: demo-control-plane-cfc3f9b6c9
+          name: demo-control-plane-ea52b5a912
       encoding: base64
       path: /etc/kubernetes/patches/kube-controller-manager+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 02-kube-scheduler_json.json
-          name: demo-control-plane-cfc3f9b6c9
+          name: demo-control-plane-ea52b5a912
       encoding: base64
       path: /etc/kubernetes/patches/kube-scheduler+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 03-kubeletconfiguration000_merge.json
-          name: demo-control-plane-cfc3f9b6c9
+          name: demo-control-plane-ea52b5a912
       encoding: base64
       path: /etc/kubernetes/patches/kubeletconfiguration000+merge.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 04-node.json
-          name: demo-control-plane-cfc3f9b6c9
+          name: demo-control-plane-ea52b5a912
       encoding: base64
       path: /etc/slipway/node.json
       permissions: "0600"
@@ -130,7 +136,7 @@ spec:
       infrastructureRef:
         apiGroup: slipway.dev
         kind: SlipwayMachineTemplate
-        name: demo-control-plane-cfc3f9b6c9
+        name: demo-control-plane-ea52b5a912
   replicas: 1
   rollout:
     before:
@@ -169,7 +175,7 @@ metadata:
   labels:
     cluster.x-k8s.io/cluster-name: demo
     slipway.dev/group: control-plane
-  name: demo-control-plane-cfc3f9b6c9
+  name: demo-control-plane-ea52b5a912
   namespace: default
 spec:
   template:
@@ -188,7 +194,7 @@ metadata:
   labels:
     cluster.x-k8s.io/cluster-name: demo
     slipway.dev/group: control-plane
-  name: demo-control-plane-cfc3f9b6c9
+  name: demo-control-plane-ea52b5a912
   namespace: default
 stringData:
   00-kube-apiserver_json.json: '[{"op":"add","path":"/spec/containers/0/startupProbe/initialDelaySeconds","value":0},{"op":"add","path":"/spec/containers/0/startupProbe/periodSeconds","value":1},{"op":"add","path":"/spec/containers/0/startupProbe/failureThreshold","value":250}]'

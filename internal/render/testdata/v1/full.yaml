@@ -104,6 +104,12 @@ spec:
         extraArgs:
         - name: feature-gates
           value: InPlacePodVerticalScaling=true,UserNamespacesSupport=false
+        - name: kube-api-burst
+          value: "200"
+        - name: kube-api-qps
+          value: "100"
+        - name: leader-elect-retry-period
+          value: 1s
         - name: node-cidr-mask-size
           value: "25"
         - name: v
@@ -122,133 +128,133 @@ spec:
     - contentFrom:
         secret:
           key: 00-hosts.toml
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/containerd/certs.d/_default/hosts.toml
       permissions: "0600"
     - contentFrom:
         secret:
           key: 01-hosts.toml
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/containerd/certs.d/a.example.com:5000/hosts.toml
       permissions: "0600"
     - contentFrom:
         secret:
           key: 02-hosts.toml
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/containerd/certs.d/all.example.com/hosts.toml
       permissions: "0600"
     - contentFrom:
         secret:
           key: 03-hosts.toml
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/containerd/certs.d/images.example.com/hosts.toml
       permissions: "0600"
     - contentFrom:
         secret:
           key: 04-mirror-0.crt
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/containerd/certs.d/mirror-0.crt
       permissions: "0600"
     - contentFrom:
         secret:
           key: 05-hosts.toml
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/containerd/certs.d/z.example.com/hosts.toml
       permissions: "0600"
     - contentFrom:
         secret:
           key: 06-000.toml
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/containerd/conf.d/000.toml
       permissions: "0600"
     - contentFrom:
         secret:
           key: 07-policy.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/audit/policy.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 08-etcd_json.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/etcd+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 09-kube-apiserver_json.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/kube-apiserver+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 10-kube-apiserver-claims_json.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/kube-apiserver-claims+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 11-kube-controller-manager_json.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/kube-controller-manager+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 12-kube-scheduler_json.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/kube-scheduler+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 13-kubeletconfiguration000_merge.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/kubeletconfiguration000+merge.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 14-kubeletconfiguration001_merge.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/kubeletconfiguration001+merge.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 15-kubeletconfiguration002_merge.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/patches/kubeletconfiguration002+merge.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 16-oidc-ca.crt
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/kubernetes/pki/oidc-ca.crt
       permissions: "0600"
     - contentFrom:
         secret:
           key: 17-node.json
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /etc/slipway/node.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 18-slipway.crt
-          name: demo-control-plane-d48222aac3
+          name: demo-control-plane-5ec907c944
       encoding: base64
       path: /usr/local/share/ca-certificates/slipway.crt
       permissions: "0600"
@@ -295,7 +301,7 @@ spec:
       infrastructureRef:
         apiGroup: slipway.dev
         kind: SlipwayMachineTemplate
-        name: demo-control-plane-d48222aac3
+        name: demo-control-plane-5ec907c944
       taints:
       - effect: PreferNoSchedule
         key: example.com/control
@@ -646,7 +652,7 @@ metadata:
   labels:
     cluster.x-k8s.io/cluster-name: demo
     slipway.dev/group: control-plane
-  name: demo-control-plane-d48222aac3
+  name: demo-control-plane-5ec907c944
   namespace: default
 spec:
   template:
@@ -682,7 +688,7 @@ metadata:
   labels:
     cluster.x-k8s.io/cluster-name: demo
     slipway.dev/group: control-plane
-  name: demo-control-plane-d48222aac3
+  name: demo-control-plane-5ec907c944
   namespace: default
 stringData:
   00-hosts.toml: |

@@ -58,6 +58,12 @@ spec:
         - localhost
       controllerManager:
         extraArgs:
+        - name: kube-api-burst
+          value: "200"
+        - name: kube-api-qps
+          value: "100"
+        - name: leader-elect-retry-period
+          value: 1s
         - name: node-cidr-mask-size
           value: "24"
       etcd:
@@ -68,42 +74,42 @@ spec:
     - contentFrom:
         secret:
           key: 00-etcd_json.json
-          name: demo-control-plane-7b21f96535
+          name: demo-control-plane-c61685656a
       encoding: base64
       path: /etc/kubernetes/patches/etcd+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 01-kube-apiserver_json.json
-          name: demo-control-plane-7b21f96535
+          name: demo-control-plane-c61685656a
       encoding: base64
       path: /etc/kubernetes/patches/kube-apiserver+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 02-kube-controller-manager_json.json
-          name: demo-control-plane-7b21f96535
+          name: demo-control-plane-c61685656a
       encoding: base64
       path: /etc/kubernetes/patches/kube-controller-manager+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 03-kube-scheduler_json.json
-          name: demo-control-plane-7b21f96535
+          name: demo-control-plane-c61685656a
       encoding: base64
       path: /etc/kubernetes/patches/kube-scheduler+json.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 04-kubeletconfiguration000_merge.json
-          name: demo-control-plane-7b21f96535
+          name: demo-control-plane-c61685656a
       encoding: base64
       path: /etc/kubernetes/patches/kubeletconfiguration000+merge.json
       permissions: "0600"
     - contentFrom:
         secret:
           key: 05-node.json
-          name: demo-control-plane-7b21f96535
+          name: demo-control-plane-c61685656a
       encoding: base64
       path: /etc/slipway/node.json
       permissions: "0600"
@@ -134,7 +140,7 @@ spec:
       infrastructureRef:
         apiGroup: slipway.dev
         kind: SlipwayMachineTemplate
-        name: demo-control-plane-7b21f96535
+        name: demo-control-plane-c61685656a
   replicas: 1
   rollout:
     before:
@@ -153,7 +159,7 @@ metadata:
   labels:
     cluster.x-k8s.io/cluster-name: demo
     slipway.dev/group: control-plane
-  name: demo-control-plane-7b21f96535
+  name: demo-control-plane-c61685656a
   namespace: default
 spec:
   template:
@@ -172,7 +178,7 @@ metadata:
   labels:
     cluster.x-k8s.io/cluster-name: demo
     slipway.dev/group: control-plane
-  name: demo-control-plane-7b21f96535
+  name: demo-control-plane-c61685656a
   namespace: default
 stringData:
   00-etcd_json.json: '[{"op":"add","path":"/spec/containers/0/startupProbe/initialDelaySeconds","value":0},{"op":"add","path":"/spec/containers/0/startupProbe/periodSeconds","value":1},{"op":"add","path":"/spec/containers/0/startupProbe/failureThreshold","value":250}]'
