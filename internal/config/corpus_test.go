@@ -11,7 +11,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/config"
 	"slipway.dev/slipway/internal/config/configtest"
-	"slipway.dev/slipway/internal/config/source"
 	"slipway.dev/slipway/internal/kubeversion"
 )
 
@@ -108,7 +107,7 @@ func checkStable(t testing.TB, result *config.Result) {
 	}
 }
 
-// checkRehearsal checks that only external etcd and unsupported fields stop a rehearsal.
+// checkRehearsal checks that only unsupported fields stop a rehearsal.
 func checkRehearsal(t *testing.T, path string) {
 	t.Helper()
 	result, err := config.Load([]string{path}, config.Options{Provider: v1alpha1.ProviderLocal, KubernetesVersion: "1.34"})
@@ -116,9 +115,7 @@ func checkRehearsal(t *testing.T, path string) {
 		t.Fatalf("as a rehearsal: %v", err)
 	}
 	for _, refusal := range result.Refusals(true) {
-		if refusal.Class != source.Unavailable || !strings.Contains(refusal.Message, "external etcd") {
-			t.Errorf("as a rehearsal: %s", refusal)
-		}
+		t.Errorf("as a rehearsal: %s", refusal)
 	}
 	checkStable(t, result)
 }
