@@ -87,6 +87,7 @@ func TestCrashingStaticPod(t *testing.T) {
 	const etcd, api = "log/pods/kube-system_etcd-cp_1/etcd/", "log/pods/kube-system_kube-apiserver-cp_2/kube-apiserver/"
 	for want, tree := range map[string]fstest.MapFS{
 		"":             files(etcd+"0.log", "", api+"2.log", "", "log/pods/default_web_3/web/9.log", ""),
+		api + "0.log":  files(etcd+"0.log", "", api+"0.log", "2030-01-01T00:00:00Z stderr F Error: unknown flag: --x"),
 		api + "3.log":  files(etcd+"0.log", "", api+"3.log", "bad flag"),
 		etcd + "2.log": files(etcd+"2.log", "bad disk", etcd+"3.log", "", api+"3.log", "no etcd"),
 	} {

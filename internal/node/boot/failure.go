@@ -18,8 +18,11 @@ type failure struct {
 
 func (f *failure) Error() string { return f.message }
 
-// With kubelet's back-off, the third restart comes about 40 s after the first start.
+// With kubelet's back-off, the third restart comes about a minute after the first start.
 const maxStaticPodRestarts = 3
+
+// refusedFlag matches the last words of a program that no restart will help.
+var refusedFlag = regexp.MustCompile(`(?m)^\S+ std\w+ F (Error: (unknown flag|invalid argument)|flag provided but not defined)`)
 
 // crashingStaticPod looks through /var for a control-plane container that keeps
 // exiting. Kubelet names each container's log by its restart count.
@@ -29,6 +32,9 @@ func crashingStaticPod(varFiles fs.FS) *failure {
 		logs, _ := fs.Glob(varFiles, fmt.Sprintf("log/pods/kube-system_%s-*/%s/*.log", name, name))
 		for _, log := range logs {
 			restarts, err := strconv.Atoi(strings.TrimSuffix(path.Base(log), ".log"))
+			if err == nil && refusedFlag.MatchString(tail(varFiles, log)) {
+				return &failure{message: name + " does not take its arguments", log: log}
+			}
 			if err != nil || restarts < maxStaticPodRestarts {
 				continue
 			}
