@@ -45,7 +45,7 @@ func (r *Reconciler) ensureNetwork(ctx context.Context, s *scope) error {
 	}
 	network, err := networker.EnsureNetwork(ctx, driver.NetworkRequest{
 		Cluster: s.cluster,
-		Leaving: s.machines.InGroup(v1alpha1.ControlPlaneGroup).InPhase(inventory.Deleting).Names(),
+		Leaving: s.machines.InPhase(inventory.Deleting).Names(),
 	})
 	if err != nil {
 		return fmt.Errorf("set up the network: %w", err)
