@@ -11,29 +11,24 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 var noon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestAnArchiveDependsOnlyOnItsContents(t *testing.T) {
 	program, licence := file{name: "slipway", data: []byte("code"), executable: true}, file{name: "LICENSE", data: []byte("terms")}
 	one, err := archive("top", noon, []file{program, licence})
-	must(t, err)
+	must.Succeed(t, err)
 	other, err := archive("top", noon.In(time.FixedZone("east", 3600)), []file{licence, program})
-	must(t, err)
+	must.Succeed(t, err)
 	if !bytes.Equal(one, other) {
 		t.Error("the order of the files or the time zone changed the archive")
 	}
 
 	zipped, err := gzip.NewReader(bytes.NewReader(one))
-	must(t, err)
+	must.Succeed(t, err)
 	if !zipped.ModTime.IsZero() || zipped.Name != "" {
 		t.Errorf("gzip's header holds %+v", zipped.Header)
 	}
@@ -43,9 +38,9 @@ func TestAnArchiveDependsOnlyOnItsContents(t *testing.T) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		must(t, err)
+		must.Succeed(t, err)
 		data, err := io.ReadAll(packed)
-		must(t, err)
+		must.Succeed(t, err)
 		got = append(got, fmt.Sprintf("%s %o %d%s:%d%s %s %s", h.Name, h.Mode, h.Uid, h.Uname, h.Gid, h.Gname, h.ModTime.UTC().Format(time.DateTime), data))
 	}
 	want := []string{"top/ 755 0:0 2026-03-04 12:00:00 ", "top/LICENSE 644 0:0 2026-03-04 12:00:00 terms", "top/slipway 755 0:0 2026-03-04 12:00:00 code"}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestBillOfMaterials(t *testing.T) {
@@ -21,16 +22,16 @@ func TestBillOfMaterials(t *testing.T) {
 		},
 		Settings: []debug.BuildSetting{{Key: "GOOS", Value: "linux"}},
 	}, sha256.Sum256(nil))
-	must(t, err)
+	must.Succeed(t, err)
 	testkit.Golden(t, "testdata/bill.cdx.json", bill)
 }
 
 func TestABillComesFromTheBinary(t *testing.T) {
 	r := release{"v1.2.3", noon}
 	binary, err := os.ReadFile(os.Args[0])
-	must(t, err)
+	must.Succeed(t, err)
 	bill, err := r.billOfMaterials(binary)
-	must(t, err)
+	must.Succeed(t, err)
 	for _, want := range []string{"pkg:golang/github.com/google/uuid@v", fmt.Sprintf("%x", sha256.Sum256(binary))} {
 		if !bytes.Contains(bill, []byte(want)) {
 			t.Errorf("%s is missing from:\n%s", want, bill)

@@ -12,14 +12,8 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func builtinFor(s v1alpha1.ClusterSpec) []client.Object {
 	cluster := &v1alpha1.Cluster{Spec: s}
@@ -35,7 +29,7 @@ func TestBuiltinGolden(t *testing.T) {
 		}},
 	} {
 		set, err := FromObjects(name, builtinFor(s))
-		must(t, err)
+		must.Succeed(t, err)
 		var text bytes.Buffer
 		for _, object := range set.Objects {
 			text.WriteString("---\n" + mustYAML(object))

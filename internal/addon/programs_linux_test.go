@@ -28,6 +28,7 @@ import (
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func builtinFile(name string) string {
@@ -42,7 +43,7 @@ func builtinFile(name string) string {
 // kubeProxyProgram takes the program out of its image, from where the DaemonSet runs it.
 func kubeProxyProgram(t *testing.T) string {
 	index, err := layout.ImageIndexFromPath(filepath.Join(kit.Bundle(t, kubeversion.Default()).RootFS(), "..", "images"))
-	must(t, err)
+	must.Succeed(t, err)
 	images, err := partial.FindImages(index, match.Name(image.KubeProxy))
 	if len(images) != 1 {
 		t.Fatalf("found %d kube-proxy images: %v", len(images), err)
@@ -51,12 +52,12 @@ func kubeProxyProgram(t *testing.T) string {
 	defer files.Close()
 	for archive := tar.NewReader(files); ; {
 		header, err := archive.Next()
-		must(t, err)
+		must.Succeed(t, err)
 		if "/"+header.Name == kubeProxyPath {
 			content, err := io.ReadAll(archive)
-			must(t, err)
+			must.Succeed(t, err)
 			path := filepath.Join(t.TempDir(), kubeProxyName)
-			must(t, os.WriteFile(path, content, 0o700))
+			must.Succeed(t, os.WriteFile(path, content, 0o700))
 			return path
 		}
 	}
@@ -64,13 +65,13 @@ func kubeProxyProgram(t *testing.T) string {
 
 func TestKubeProxyReadsItsConfig(t *testing.T) {
 	in, out := filepath.Join(t.TempDir(), "in"), filepath.Join(t.TempDir(), "out")
-	must(t, os.WriteFile(in, []byte(builtinFile("config.conf")), 0o600))
+	must.Succeed(t, os.WriteFile(in, []byte(builtinFile("config.conf")), 0o600))
 	log, err := exec.Command(kubeProxyProgram(t), "--config", in, "--write-config-to", out).CombinedOutput()
 	if err != nil || strings.Contains(string(log), "strict decoding") {
 		t.Fatalf("%v\n%s", err, log)
 	}
 	effective, err := os.ReadFile(out)
-	must(t, err)
+	must.Succeed(t, err)
 	for _, line := range []string{"mode: nftables", "maxPerCore: 0", "tcpEstablishedTimeout: 0s", "syncPeriod: 30s", "qps: 5", "masqueradeBit: 14"} {
 		if !strings.Contains(string(effective), line+"\n") {
 			t.Errorf("%q is missing from:\n%s", line, effective)
@@ -81,13 +82,13 @@ func TestKubeProxyReadsItsConfig(t *testing.T) {
 func TestCoreDNSAnswersOnANodeWithNoNameserver(t *testing.T) {
 	config := kit.APIServer(t)
 	c, err := client.New(config, client.Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	set, err := FromObjects("builtin", builtinFor(v1alpha1.ClusterSpec{}))
-	must(t, err)
-	must(t, Sync(t.Context(), c, []Set{set}))
+	must.Succeed(t, err)
+	must.Succeed(t, Sync(t.Context(), c, []Set{set}))
 
 	dir := t.TempDir()
-	must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+	must.Succeed(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{"c": {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{"c": {
 			ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Impersonate: "system:serviceaccount:kube-system:coredns",
@@ -96,10 +97,10 @@ func TestCoreDNSAnswersOnANodeWithNoNameserver(t *testing.T) {
 		CurrentContext: "c",
 	}, filepath.Join(dir, "kubeconfig")))
 	outsideAPod := strings.NewReplacer("/etc/resolv.conf", os.DevNull, "pods insecure", "pods insecure\nkubeconfig "+filepath.Join(dir, "kubeconfig"))
-	must(t, os.WriteFile(filepath.Join(dir, "conf"), []byte(outsideAPod.Replace(builtinFile("Corefile"))), 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, "conf"), []byte(outsideAPod.Replace(builtinFile("Corefile"))), 0o600))
 	server := exec.CommandContext(t.Context(), kit.Slipway(), "role", "coredns", "-conf", filepath.Join(dir, "conf"))
 	server.Stdout, server.Stderr = t.Output(), t.Output()
-	must(t, server.Start())
+	must.Succeed(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
 
 	resolver := &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 var secretAddon = v1alpha1.Addon{Name: "db", SecretRef: &v1alpha1.SecretReference{Name: "manifests"}}
@@ -20,7 +21,7 @@ func TestFromSpecKeepsOrderAndText(t *testing.T) {
 		"a": []byte("# only a comment\r\n--- # note\r\n{apiVersion: v1, kind: Service, metadata: {name: second}}\r\n--- \n" +
 			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: third}\ndata:\n  pem: |\n    -----BEGIN X-----\n    ---\n"),
 	}})
-	must(t, err)
+	must.Succeed(t, err)
 	var names []string
 	for _, object := range set.Objects {
 		names = append(names, object.GetName())

@@ -18,6 +18,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, kit.PrepareAPIServer)) }
@@ -29,7 +30,7 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 func setOf(t *testing.T, name string, documents ...string) Set {
 	t.Helper()
 	set := Set{Name: name}
-	must(t, set.addStream([]byte(strings.Join(documents, "\n---\n"))))
+	must.Succeed(t, set.addStream([]byte(strings.Join(documents, "\n---\n"))))
 	return set
 }
 
@@ -57,7 +58,7 @@ func TestSync(t *testing.T) {
 		})
 	})
 	c, err := client.New(config, client.Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	ctx := t.Context()
 	sync := func(sets ...Set) error { return Sync(ctx, c, sets) }
 	// No controller finishes deleting a namespace here, so a marked object counts as gone.
@@ -65,7 +66,7 @@ func TestSync(t *testing.T) {
 		t.Helper()
 		for _, object := range setOf(t, "", documents...).Objects {
 			err := c.Get(ctx, client.ObjectKeyFromObject(object), object)
-			must(t, client.IgnoreNotFound(err))
+			must.Succeed(t, client.IgnoreNotFound(err))
 			if live := err == nil && object.GetDeletionTimestamp() == nil; live != want {
 				t.Errorf("%s exists: %t, want %t", refOf(object), live, want)
 			}
@@ -74,7 +75,7 @@ func TestSync(t *testing.T) {
 	wantValue := func(t *testing.T, name, want string) {
 		t.Helper()
 		var got corev1.ConfigMap
-		must(t, c.Get(ctx, client.ObjectKey{Namespace: "default", Name: name}, &got))
+		must.Succeed(t, c.Get(ctx, client.ObjectKey{Namespace: "default", Name: name}, &got))
 		if got.Data["v"] != want {
 			t.Errorf("%s holds %q, want %q", name, got.Data["v"], want)
 		}
@@ -82,12 +83,12 @@ func TestSync(t *testing.T) {
 
 	t.Run("the built-in set applies, and then is left alone", func(t *testing.T) {
 		set, err := FromObjects("slipway.builtin", builtinFor(v1alpha1.ClusterSpec{}))
-		must(t, err)
+		must.Succeed(t, err)
 		start := time.Now()
-		must(t, sync(set))
+		must.Succeed(t, sync(set))
 		t.Log("applied in", time.Since(start))
 		before := writes.Load()
-		must(t, sync(set))
+		must.Succeed(t, sync(set))
 		if n := writes.Load() - before; n != 0 || before < int64(len(set.Objects)) {
 			t.Errorf("%d writes at first, and %d when idle", before, n)
 		}
@@ -104,18 +105,18 @@ func TestSync(t *testing.T) {
 		wantValue(t, "free", "x")
 		testkit.Eventually(t, time.Minute, func() error { return sync(app, setOf(t, "base", crd, namespace("shop"))) })
 
-		must(t, sync(setOf(t, "app", strings.Replace(toy, "/v1", "/v2", 1), settings("shop", "a", "x"))))
+		must.Succeed(t, sync(setOf(t, "app", strings.Replace(toy, "/v1", "/v2", 1), settings("shop", "a", "x"))))
 		wantLive(t, true, toy, crd, namespace("shop"))
-		must(t, sync())
+		must.Succeed(t, sync())
 		wantLive(t, false, namespace("shop"), settings("shop", "a", "x"), settings("default", "free", "x"))
 	})
 
 	t.Run("what moved or is built in is not pruned", func(t *testing.T) {
-		must(t, sync(setOf(t, "one", settings("", "moved", "x"), settings("", "dropped", "x"), namespace("kube-node-lease"))))
+		must.Succeed(t, sync(setOf(t, "one", settings("", "moved", "x"), settings("", "dropped", "x"), namespace("kube-node-lease"))))
 		var before, after corev1.ConfigMap
-		must(t, c.Get(ctx, client.ObjectKey{Namespace: "default", Name: "moved"}, &before))
-		must(t, sync(setOf(t, "two", settings("default", "moved", "x"))))
-		must(t, c.Get(ctx, client.ObjectKeyFromObject(&before), &after))
+		must.Succeed(t, c.Get(ctx, client.ObjectKey{Namespace: "default", Name: "moved"}, &before))
+		must.Succeed(t, sync(setOf(t, "two", settings("default", "moved", "x"))))
+		must.Succeed(t, c.Get(ctx, client.ObjectKeyFromObject(&before), &after))
 		if before.UID != after.UID {
 			t.Error("the moved object was made anew")
 		}
@@ -125,19 +126,19 @@ func TestSync(t *testing.T) {
 
 	t.Run("the later add-on wins until it goes", func(t *testing.T) {
 		first := setOf(t, "first", settings("", "shared", "first"))
-		must(t, sync(first, setOf(t, "second", settings("default", "shared", "second"))))
+		must.Succeed(t, sync(first, setOf(t, "second", settings("default", "shared", "second"))))
 		wantValue(t, "shared", "second")
-		must(t, sync(first))
+		must.Succeed(t, sync(first))
 		wantValue(t, "shared", "first")
 	})
 
 	t.Run("an invalid edit loses nothing and can be undone", func(t *testing.T) {
-		must(t, c.Create(ctx, setOf(t, "", settings("default", "theirs", "x")).Objects[0]))
+		must.Succeed(t, c.Create(ctx, setOf(t, "", settings("default", "theirs", "x")).Objects[0]))
 		good := setOf(t, "app", settings("", "old", "x"), settings("", "kept", "good"))
-		must(t, sync(good))
+		must.Succeed(t, sync(good))
 		wantError(t, sync(setOf(t, "app", settings("", "kept", "bad"), settings("", "theirs", "1"))), true, "ConfigMap theirs", "expected string")
 		wantValue(t, "old", "x")
-		must(t, sync(good))
+		must.Succeed(t, sync(good))
 		wantValue(t, "kept", "good")
 		wantValue(t, "theirs", "x")
 	})
@@ -155,14 +156,14 @@ func TestSync(t *testing.T) {
 		wantError(t, Sync(interrupted, c, []Set{setOf(t, "app", settings("", "orphan", "x"))}), false, "canceled")
 		afterApply.Store(nil)
 		wantValue(t, "orphan", "x")
-		must(t, sync())
+		must.Succeed(t, sync())
 		wantLive(t, false, settings("default", "orphan", "x"))
 	})
 
 	t.Run("a newer inventory is refused", func(t *testing.T) {
 		stored := setOf(t, "", settings(metav1.NamespaceSystem, inventoryName, "x")).Objects[0]
-		must(t, unstructured.SetNestedField(stored.Object, `{"version": 2, "addons": []}`, "data", inventoryKey))
-		must(t, c.Update(ctx, stored))
+		must.Succeed(t, unstructured.SetNestedField(stored.Object, `{"version": 2, "addons": []}`, "data", inventoryKey))
+		must.Succeed(t, c.Update(ctx, stored))
 		wantError(t, sync(), true, "version 2", "newer Slipway")
 	})
 }

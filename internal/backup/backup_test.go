@@ -21,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func sampleContents() Contents {
@@ -47,13 +48,6 @@ func streamOf(data []byte) Snapshot {
 	return Snapshot{Reader: bytes.NewReader(data), Size: int64(len(data))}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func writeSample(t *testing.T, recipients ...age.Recipient) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "demo.backup")
@@ -69,20 +63,20 @@ func requireSample(t *testing.T, file *File) {
 	if diff := cmp.Diff(sampleContents(), file.Contents); diff != "" {
 		t.Fatalf("the contents changed (-want +got):\n%s", diff)
 	}
-	if !bytes.Equal(must(io.ReadAll(must(file.Snapshot()))), sampleSnapshot()) {
+	if !bytes.Equal(must.Value(io.ReadAll(must.Value(file.Snapshot()))), sampleSnapshot()) {
 		t.Fatal("the snapshot changed")
 	}
 }
 
 func TestRoundTrip(t *testing.T) {
 	path := writeSample(t)
-	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
+	if mode := must.Value(os.Stat(path)).Mode(); mode != 0o600 {
 		t.Errorf("the mode is %v", mode)
 	}
-	if entries := must(os.ReadDir(filepath.Dir(path))); len(entries) != 1 {
+	if entries := must.Value(os.ReadDir(filepath.Dir(path))); len(entries) != 1 {
 		t.Errorf("the folder holds %v", entries)
 	}
-	file := must(Open(path, nil))
+	file := must.Value(Open(path, nil))
 	if err := os.RemoveAll(filepath.Dir(path)); err != nil {
 		t.Fatal(err)
 	}
@@ -91,12 +85,12 @@ func TestRoundTrip(t *testing.T) {
 
 // The fixture is never written again: people keep their backups for longer than a release.
 func TestOpensFormat1(t *testing.T) {
-	requireSample(t, must(Open("testdata/format1.backup", nil)))
+	requireSample(t, must.Value(Open("testdata/format1.backup", nil)))
 }
 
 func TestEncryption(t *testing.T) {
-	first, second, other := must(age.GenerateX25519Identity()), must(age.GenerateX25519Identity()), must(age.GenerateX25519Identity())
-	hybrid := must(age.GenerateHybridIdentity())
+	first, second, other := must.Value(age.GenerateX25519Identity()), must.Value(age.GenerateX25519Identity()), must.Value(age.GenerateX25519Identity())
+	hybrid := must.Value(age.GenerateHybridIdentity())
 	keyFile := func(key string) []string {
 		path := filepath.Join(t.TempDir(), "key.txt")
 		if err := os.WriteFile(path, []byte("# a comment\n"+key+"\n"), 0o600); err != nil {
@@ -104,9 +98,9 @@ func TestEncryption(t *testing.T) {
 		}
 		return []string{path}
 	}
-	byKeys := writeSample(t, must(Recipients([]string{first.Recipient().String(), second.Recipient().String()}, ""))...)
-	byHybrid := writeSample(t, must(Recipients([]string{hybrid.Recipient().String()}, ""))...)
-	quick := must(Recipients(nil, "open sesame"))
+	byKeys := writeSample(t, must.Value(Recipients([]string{first.Recipient().String(), second.Recipient().String()}, ""))...)
+	byHybrid := writeSample(t, must.Value(Recipients([]string{hybrid.Recipient().String()}, ""))...)
+	quick := must.Value(Recipients(nil, "open sesame"))
 	quick[0].(*age.ScryptRecipient).SetWorkFactor(4)
 	byPassphrase := writeSample(t, quick...)
 
@@ -126,7 +120,7 @@ func TestEncryption(t *testing.T) {
 		"a key for a passphrase": {path: byPassphrase, keyFiles: keyFile(first.String()), want: ErrWrongKey},
 	} {
 		t.Run(name, func(t *testing.T) {
-			file, err := Open(test.path, must(Identities(test.keyFiles, test.passphrase)))
+			file, err := Open(test.path, must.Value(Identities(test.keyFiles, test.passphrase)))
 			if !errors.Is(err, test.want) {
 				t.Fatalf("got %v, want %v", err, test.want)
 			}
@@ -138,18 +132,18 @@ func TestEncryption(t *testing.T) {
 }
 
 func TestPrivateKeyAsRecipientIsNotRepeated(t *testing.T) {
-	private := must(age.GenerateX25519Identity()).String()
+	private := must.Value(age.GenerateX25519Identity()).String()
 	if _, err := Recipients([]string{private}, ""); err == nil || strings.Contains(err.Error(), private) {
 		t.Fatalf("got %v", err)
 	}
 }
 
 func TestDamage(t *testing.T) {
-	key := must(age.GenerateX25519Identity())
+	key := must.Value(age.GenerateX25519Identity())
 	for name, recipients := range map[string][]age.Recipient{"plain": nil, "encrypted": {key.Recipient()}} {
 		t.Run(name, func(t *testing.T) {
 			path := writeSample(t, recipients...)
-			whole := must(os.ReadFile(path))
+			whole := must.Value(os.ReadFile(path))
 			open := func(data []byte) (*File, error) {
 				if err := os.WriteFile(path, data, 0o600); err != nil {
 					t.Fatal(err)
@@ -174,12 +168,12 @@ func TestDamage(t *testing.T) {
 
 func TestChecksumsCatchAnEditedArchive(t *testing.T) {
 	path := writeSample(t)
-	file := must(Open(path, nil))
+	file := must.Value(Open(path, nil))
 	defer file.Close()
-	archive := must(io.ReadAll(must(file.rewind()).stream))
+	archive := must.Value(io.ReadAll(must.Value(file.rewind()).stream))
 	var edited bytes.Buffer
 	zipped := gzip.NewWriter(&edited)
-	must(zipped.Write(bytes.Replace(archive, []byte("40123"), []byte("40124"), 1)))
+	must.Value(zipped.Write(bytes.Replace(archive, []byte("40123"), []byte("40124"), 1)))
 	if err := errors.Join(zipped.Close(), os.WriteFile(path, edited.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
@@ -189,7 +183,7 @@ func TestChecksumsCatchAnEditedArchive(t *testing.T) {
 }
 
 func TestNewerFormat(t *testing.T) {
-	file := must(os.Create(filepath.Join(t.TempDir(), "new.backup")))
+	file := must.Value(os.Create(filepath.Join(t.TempDir(), "new.backup")))
 	if err := errors.Join(writeArchive(file, manifest{Format: format + 1}, streamOf(nil)), file.Close()); err != nil {
 		t.Fatal(err)
 	}
@@ -210,7 +204,7 @@ func TestFailedWriteLeavesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			err := Write(filepath.Join(dir, "demo.backup"), sampleContents(), snapshot, nil)
-			if left := must(os.ReadDir(dir)); err == nil || len(left) > 0 {
+			if left := must.Value(os.ReadDir(dir)); err == nil || len(left) > 0 {
 				t.Fatalf("got %v, and the folder holds %v", err, left)
 			}
 		})
@@ -225,20 +219,20 @@ func TestNeverOverwrites(t *testing.T) {
 	if err := publish(late, path); err == nil {
 		t.Error("a file that appeared while the backup was written was replaced")
 	}
-	requireSample(t, must(Open(path, nil)))
+	requireSample(t, must.Value(Open(path, nil)))
 }
 
 func TestPrune(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{".a-9.backup.1.partial", "a-1.backup", "a-2.backup", "a-3.backup", "a-4.backup", "a-5.backup", "notes"} {
-		must(os.Create(filepath.Join(dir, name))).Close()
+		must.Value(os.Create(filepath.Join(dir, name))).Close()
 	}
 	// The latest stays even if the clock has gone back.
 	if err := Prune(filepath.Join(dir, "a-2.backup"), 3); err != nil {
 		t.Fatal(err)
 	}
 	var left []string
-	for _, entry := range must(os.ReadDir(dir)) {
+	for _, entry := range must.Value(os.ReadDir(dir)) {
 		left = append(left, entry.Name())
 	}
 	if want := []string{"a-2.backup", "a-4.backup", "a-5.backup", "notes"}; !slices.Equal(left, want) {

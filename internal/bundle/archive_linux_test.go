@@ -14,14 +14,15 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func exported(t *testing.T) (*Bundle, []byte) {
 	t.Helper()
 	s := fakeStore(t.TempDir(), &fakeBuilder{content: "payload"})
-	b := must(s.Ensure(t.Context(), testVersion, nil))
+	b := must.Value(s.Ensure(t.Context(), testVersion, nil))
 	var archive bytes.Buffer
-	ok(t, s.Export(t.Context(), b, &archive))
+	must.Succeed(t, s.Export(t.Context(), b, &archive))
 	return b, archive.Bytes()
 }
 
@@ -30,15 +31,15 @@ func TestExportThenImport(t *testing.T) {
 	s := Open(t.TempDir(), Options{DebianMirror: "unusable"})
 	wantError(t, s.Check(testVersion).Err(), debianMirrorVar)
 	for range 2 {
-		got := must(s.Import(t.Context(), bytes.NewReader(archive), nil))
+		got := must.Value(s.Import(t.Context(), bytes.NewReader(archive), nil))
 		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Bundle{})); diff != "" {
 			t.Error(diff)
 		}
-		ok(t, s.Verify(t.Context(), got))
+		must.Succeed(t, s.Verify(t.Context(), got))
 	}
 	// With the bundle cached, nothing that a build needs matters.
-	ok(t, s.Check(testVersion).Err())
-	if got := must(s.Ensure(t.Context(), testVersion, nil)); got.ID != want.ID {
+	must.Succeed(t, s.Check(testVersion).Err())
+	if got := must.Value(s.Ensure(t.Context(), testVersion, nil)); got.ID != want.ID {
 		t.Errorf("Ensure gave %s, want the imported %s", got.ID, want.ID)
 	}
 }
@@ -56,7 +57,7 @@ func TestImportRefusesDamage(t *testing.T) {
 	edit := func(from, to string) []byte { return bytes.Replace(archive, []byte(from), []byte(to), 1) }
 	const trailer = 1024
 	var extra bytes.Buffer
-	ok(t, addText(tar.NewWriter(&extra), "extra", nil))
+	must.Succeed(t, addText(tar.NewWriter(&extra), "extra", nil))
 
 	for want, archive := range map[string][]byte{
 		"does not match its checksum": edit("payload", "paylOad"),
@@ -106,16 +107,16 @@ func TestImportRefusesWhatEscapes(t *testing.T) {
 			// The archive is consistent, so only its paths can be the reason.
 			files := append(inventory{dir(rootFSDir)}, test.files...)
 			b := &Bundle{KubernetesVersion: testVersion, Arch: runtime.GOARCH, dir: t.TempDir()}
-			ok(t, b.describe(files))
+			must.Succeed(t, b.describe(files))
 			var archive bytes.Buffer
 			w := tar.NewWriter(&archive)
 			for _, list := range []string{manifestName, inventoryName} {
-				ok(t, addText(w, list, must(b.readPart(list))))
+				must.Succeed(t, addText(w, list, must.Value(b.readPart(list))))
 			}
 			for _, e := range files {
-				ok(t, w.WriteHeader(e.header()))
+				must.Succeed(t, w.WriteHeader(e.header()))
 			}
-			ok(t, w.Close())
+			must.Succeed(t, w.Close())
 			wantRefused(t, archive.Bytes(), test.want)
 		})
 	}
@@ -123,9 +124,9 @@ func TestImportRefusesWhatEscapes(t *testing.T) {
 
 func TestListNamesABundleOfANewerFormat(t *testing.T) {
 	s := fakeStore(t.TempDir(), &fakeBuilder{})
-	b := must(s.Ensure(t.Context(), testVersion, nil))
-	newer := strings.Replace(string(must(b.readPart(manifestName))), `"format": 1`, `"format": 2`, 1)
-	ok(t, b.writeLists([]byte(newer), nil))
+	b := must.Value(s.Ensure(t.Context(), testVersion, nil))
+	newer := strings.Replace(string(must.Value(b.readPart(manifestName))), `"format": 1`, `"format": 2`, 1)
+	must.Succeed(t, b.writeLists([]byte(newer), nil))
 	bundles, err := s.List()
 	wantError(t, err, "bundle "+b.ID+": it has format 2")
 	if len(bundles) != 0 || errors.Is(err, ErrDamaged) {
@@ -139,14 +140,14 @@ func TestFormat1Opens(t *testing.T) {
 		t.Skip("the fixture is a bundle for amd64")
 	}
 	cache := t.TempDir()
-	imported := must(Open(cache, Options{}).Import(t.Context(), bytes.NewReader(testkit.Fixture(t, "testdata/format1.tar")), nil))
+	imported := must.Value(Open(cache, Options{}).Import(t.Context(), bytes.NewReader(testkit.Fixture(t, "testdata/format1.tar")), nil))
 	s := Open(cache, Options{})
-	cached := must(s.List())
+	cached := must.Value(s.List())
 	if len(cached) != 1 || cached[0].ID != imported.ID || cached[0].KubernetesVersion.String() != "1.34.3" || len(cached[0].Packages) != 1 {
 		t.Fatalf("the cache holds %+v", cached)
 	}
-	ok(t, s.Verify(t.Context(), cached[0]))
-	if got := string(must(os.ReadFile(cached[0].Binary("kubelet")))); got != "kubelet payload" {
+	must.Succeed(t, s.Verify(t.Context(), cached[0]))
+	if got := string(must.Value(os.ReadFile(cached[0].Binary("kubelet")))); got != "kubelet payload" {
 		t.Errorf("kubelet holds %q", got)
 	}
 }

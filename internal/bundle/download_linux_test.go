@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // releaseServer serves the release downloads, each binary holding its own name.
@@ -54,8 +56,8 @@ func wantBinaries(t *testing.T, dir string) {
 	t.Helper()
 	for _, name := range allBinaries() {
 		file := filepath.Join(dir, name)
-		if got := string(must(os.ReadFile(file))); got != name || must(os.Stat(file)).Mode() != 0o755 {
-			t.Errorf("%s holds %q, with mode %s", name, got, must(os.Stat(file)).Mode())
+		if got := string(must.Value(os.ReadFile(file))); got != name || must.Value(os.Stat(file)).Mode() != 0o755 {
+			t.Errorf("%s holds %q, with mode %s", name, got, must.Value(os.Stat(file)).Mode())
 		}
 	}
 }
@@ -110,7 +112,7 @@ func TestDownload(t *testing.T) {
 				t.Errorf("%d attempts, want %d", attempts.Load(), test.attempts)
 			}
 			if test.wantErr == "" {
-				ok(t, err)
+				must.Succeed(t, err)
 				wantBinaries(t, dir)
 				return
 			}
@@ -133,6 +135,6 @@ func TestDownloadThroughAProxy(t *testing.T) {
 	})
 	o := Options{KubernetesMirror: "http://mirror.test", Proxy: httpproxy.Config{HTTPProxy: withPassword(proxy.URL)}}
 	dir := t.TempDir()
-	ok(t, newDownloader(o, nil).fetchRelease(t.Context(), testVersion, dir))
+	must.Succeed(t, newDownloader(o, nil).fetchRelease(t.Context(), testVersion, dir))
 	wantBinaries(t, dir)
 }

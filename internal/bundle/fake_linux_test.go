@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/preflight"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // hang bounds a wait that should end at once.
@@ -54,20 +55,6 @@ func fakeStore(cache string, f *fakeBuilder) *Store {
 	return s
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantError(t *testing.T, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {
@@ -85,7 +72,7 @@ func wantNothingCached(t *testing.T, s *Store) {
 
 func wantNoWork(t *testing.T, s *Store) {
 	t.Helper()
-	if left := must(filepath.Glob(filepath.Join(s.dir, workRoot, "*"))); len(left) != 0 {
+	if left := must.Value(filepath.Glob(filepath.Join(s.dir, workRoot, "*"))); len(left) != 0 {
 		t.Errorf("work folders are left: %v", left)
 	}
 }
@@ -94,7 +81,7 @@ func wantNoWork(t *testing.T, s *Store) {
 func fakeCommand(t *testing.T, name, script string) {
 	t.Helper()
 	dir := t.TempDir()
-	ok(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script), 0o755))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script), 0o755))
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"slipway.dev/slipway/internal/image"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const registryUser, registryPassword = "ci", "open-sesame"
@@ -68,17 +69,17 @@ func startRegistry(t *testing.T, start func(*httptest.Server)) *testRegistry {
 
 func (r *testRegistry) push(t *testing.T, options RegistryOptions, build string) ([]string, error) {
 	t.Helper()
-	return tinyBundle(t).Push(t.Context(), must(OpenRegistry(r.address, options)), fakeSlipway(t, build), nil)
+	return tinyBundle(t).Push(t.Context(), must.Value(OpenRegistry(r.address, options)), fakeSlipway(t, build), nil)
 }
 
 func TestPush(t *testing.T) {
 	r := startRegistry(t, (*httptest.Server).StartTLS)
 	options := RegistryOptions{CAFile: r.caFile}
-	pushed := must(r.push(t, options, "one"))
+	pushed := must.Value(r.push(t, options, "one"))
 
 	b := tinyBundle(t)
 	var archive bytes.Buffer
-	ok(t, b.WriteVirtualImages(t.Context(), &archive, fakeSlipway(t, "one")))
+	must.Succeed(t, b.WriteVirtualImages(t.Context(), &archive, fakeSlipway(t, "one")))
 	preloaded := readImages(t, &archive)
 	if len(pushed) != 5 {
 		t.Fatalf("pushed %v", pushed)
@@ -87,12 +88,12 @@ func TestPush(t *testing.T) {
 		if want := image.In(r.address, own); pushed[i] != want {
 			t.Errorf("pushed %s, want %s", pushed[i], want)
 		}
-		img := must(remote.Image(must(name.NewTag(pushed[i])), remote.WithTransport(r.Client().Transport), must(OpenRegistry(r.address, options)).credentials()))
-		ok(t, validate.Image(img))
-		if must(img.ConfigName()) != must(preloaded[own].ConfigName()) {
+		img := must.Value(remote.Image(must.Value(name.NewTag(pushed[i])), remote.WithTransport(r.Client().Transport), must.Value(OpenRegistry(r.address, options)).credentials()))
+		must.Succeed(t, validate.Image(img))
+		if must.Value(img.ConfigName()) != must.Value(preloaded[own].ConfigName()) {
 			t.Errorf("%s has another ID in the registry than in an archive", own)
 		}
-		for _, l := range must(img.Manifest()).Layers {
+		for _, l := range must.Value(img.Manifest()).Layers {
 			if l.MediaType != types.OCILayer {
 				t.Errorf("a layer of %s is %s", own, l.MediaType)
 			}
@@ -100,10 +101,10 @@ func TestPush(t *testing.T) {
 	}
 
 	r.uploads.Store(0)
-	if must(r.push(t, options, "one")); r.uploads.Load() != 0 {
+	if must.Value(r.push(t, options, "one")); r.uploads.Load() != 0 {
 		t.Errorf("a second push sent %d blobs", r.uploads.Load())
 	}
-	if must(r.push(t, options, "two")); r.uploads.Load() != 3 {
+	if must.Value(r.push(t, options, "two")); r.uploads.Load() != 3 {
 		t.Errorf("a new build sent %d blobs, want its layer and two configurations", r.uploads.Load())
 	}
 }
@@ -117,9 +118,9 @@ func TestPushWithDockersLogin(t *testing.T) {
 
 	login := base64.StdEncoding.EncodeToString([]byte(registryUser + ":" + registryPassword))
 	config := fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, r.Listener.Addr(), login)
-	ok(t, os.WriteFile(filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), config, 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), config, 0o600))
 	_, err = r.push(t, RegistryOptions{CAFile: r.caFile}, "one")
-	ok(t, err)
+	must.Succeed(t, err)
 }
 
 func TestPushUsesPlainHTTPOnlyWhenTold(t *testing.T) {
@@ -129,7 +130,7 @@ func TestPushUsesPlainHTTPOnlyWhenTold(t *testing.T) {
 		t.Errorf("%d requests were sent unencrypted", r.requests.Load())
 	}
 	_, err = r.push(t, RegistryOptions{PlainHTTP: true}, "one")
-	ok(t, err)
+	must.Succeed(t, err)
 }
 
 func TestFailedPushNamesARemedy(t *testing.T) {
@@ -145,7 +146,7 @@ func TestFailedPushNamesARemedy(t *testing.T) {
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err = tinyBundle(t).Push(ctx, must(OpenRegistry(r.address, options)), fakeSlipway(t, "one"), func(string) { cancel() })
+	_, err = tinyBundle(t).Push(ctx, must.Value(OpenRegistry(r.address, options)), fakeSlipway(t, "one"), func(string) { cancel() })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("an interrupted push returned %v", err)
 	}

@@ -22,17 +22,11 @@ import (
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) {
 	os.Exit(testkit.RunIsolated(m, func() error { return kit.Bundles(kubeversion.Default()) }))
-}
-
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // inRoot prepares a command under chroot. Its network namespace is new, so that
@@ -101,27 +95,27 @@ func untar(t *testing.T, dir string, r io.Reader) {
 func flatten(t *testing.T, index v1.ImageIndex, name string) (string, []string) {
 	t.Helper()
 	manifest, err := index.IndexManifest()
-	ok(t, err)
+	must.Succeed(t, err)
 	i := slices.IndexFunc(manifest.Manifests, func(d v1.Descriptor) bool { return d.Annotations["io.containerd.image.name"] == name })
 	if i < 0 {
 		t.Fatalf("the archive lacks %s", name)
 	}
 	img, err := index.Image(manifest.Manifests[i].Digest)
-	ok(t, err)
+	must.Succeed(t, err)
 	layers, err := img.Layers()
-	ok(t, err)
+	must.Succeed(t, err)
 	root := t.TempDir()
 	for _, layer := range layers {
 		if mediaType, _ := layer.MediaType(); mediaType != types.OCIUncompressedLayer {
 			t.Errorf("a layer of %s is %s", name, mediaType)
 		}
 		content, err := layer.Compressed()
-		ok(t, err)
+		must.Succeed(t, err)
 		untar(t, root, content)
-		ok(t, content.Close())
+		must.Succeed(t, content.Close())
 	}
 	config, err := img.ConfigFile()
-	ok(t, err)
+	must.Succeed(t, err)
 	return root, config.Config.Entrypoint
 }
 
@@ -134,12 +128,12 @@ func TestImages(t *testing.T) {
 	first, second := sha256.New(), sha256.New()
 	go func() { w.CloseWithError(b.WriteImages(io.MultiWriter(first, w), slipway)) }()
 	untar(t, dir, r)
-	ok(t, b.WriteImages(second, slipway))
+	must.Succeed(t, b.WriteImages(second, slipway))
 	if !slices.Equal(first.Sum(nil), second.Sum(nil)) {
 		t.Error("two archives of one bundle differ")
 	}
 	index, err := layout.ImageIndexFromPath(dir)
-	ok(t, err)
+	must.Succeed(t, err)
 
 	version := b.KubernetesVersion.String()
 	wants := map[string]string{image.KubeProxy: version, image.Slipway: "coreutils", image.Etcd: "coreutils", image.CoreDNS: "coreutils"}
@@ -165,11 +159,11 @@ func TestImages(t *testing.T) {
 
 	t.Run(image.Pause, func(t *testing.T) {
 		root, entrypoint := flatten(t, index, image.Pause)
-		ok(t, os.Chmod(root, 0o755))
+		must.Succeed(t, os.Chmod(root, 0o755))
 		pause := inRoot(t, root, entrypoint...)
 		pause.SysProcAttr.Cloneflags |= syscall.CLONE_NEWPID
 		pause.SysProcAttr.Credential = &syscall.Credential{Uid: 65535, Gid: 65535}
-		ok(t, pause.Start())
+		must.Succeed(t, pause.Start())
 		// It blocks signals once it is ready for them; until then, a PID 1 drops them.
 		testkit.Eventually(t, time.Minute, func() error {
 			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pause.Process.Pid))
@@ -178,8 +172,8 @@ func TestImages(t *testing.T) {
 			}
 			return nil
 		})
-		ok(t, pause.Process.Signal(syscall.SIGTERM))
-		ok(t, pause.Wait())
+		must.Succeed(t, pause.Process.Signal(syscall.SIGTERM))
+		must.Succeed(t, pause.Wait())
 	})
 }
 
@@ -194,7 +188,7 @@ func TestNodeImageRuns(t *testing.T) {
 	}()
 	untar(t, dir, r)
 	index, err := layout.ImageIndexFromPath(dir)
-	ok(t, err)
+	must.Succeed(t, err)
 	root, entrypoint := flatten(t, index, image.Node(version))
 	wantOutput(t, inRoot(t, root, append(entrypoint, "--version")...), "coreutils")
 	wantOutput(t, inRoot(t, root, "/usr/bin/kubelet", "--version"), version)

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func needCommand(t *testing.T, name string) {
@@ -75,7 +77,7 @@ func TestAChannelWithoutTheVersionGivesWayToTheDownloads(t *testing.T) {
 	proxy, asked := emptyProxy(t)
 	releases, _ := releaseServer(t, nil)
 	dir, source, err := fetchInto(t, Options{CondaChannel: withPassword("http://mirror.test/conda"), KubernetesMirror: releases.URL, Proxy: proxy})
-	ok(t, err)
+	must.Succeed(t, err)
 	wantBinaries(t, dir)
 	elsewhere := func(address string) bool { return !strings.HasPrefix(address, "mirror.test/conda/") }
 	if source != sourceRelease || len(asked()) == 0 || slices.ContainsFunc(asked(), elsewhere) {
@@ -90,7 +92,7 @@ func TestAFailingMicromambaIsReportedAndCanBeTurnedOff(t *testing.T) {
 	wantError(t, err, "connection refused")
 
 	dir, _, err := fetchInto(t, Options{KubernetesMirror: releases.URL, CondaChannel: noCondaChannel})
-	ok(t, err)
+	must.Succeed(t, err)
 	wantBinaries(t, dir)
 }
 
@@ -108,5 +110,5 @@ func TestCredentialsStayOutOfArgumentsAndErrors(t *testing.T) {
 		wantError(t, err, "mirror.test")
 		wantNoPassword(t, err.Error())
 	}
-	wantNoPassword(t, string(must(os.ReadFile(arguments))))
+	wantNoPassword(t, string(must.Value(os.ReadFile(arguments))))
 }

@@ -15,6 +15,7 @@ import (
 
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestStoreLifeCycle(t *testing.T) {
@@ -22,24 +23,24 @@ func TestStoreLifeCycle(t *testing.T) {
 	s := fakeStore(t.TempDir(), f)
 	v := kubeversion.Version{Minor: kubeversion.NewestMinor, Patch: 7}
 
-	first := must(s.Ensure(t.Context(), v, nil))
-	if again := must(s.Ensure(t.Context(), v, nil)); again.ID != first.ID || f.builds.Load() != 1 {
+	first := must.Value(s.Ensure(t.Context(), v, nil))
+	if again := must.Value(s.Ensure(t.Context(), v, nil)); again.ID != first.ID || f.builds.Load() != 1 {
 		t.Errorf("a warm Ensure gave %s after %d builds, want %s after one", again.ID, f.builds.Load(), first.ID)
 	}
 	if !slices.Contains(s.Versions(), v) {
 		t.Errorf("Versions() = %s lacks the cached %s", s.Versions(), v)
 	}
-	if same := must(s.Build(t.Context(), v, nil)); !same.Created.Equal(first.Created) || f.builds.Load() != 2 {
+	if same := must.Value(s.Build(t.Context(), v, nil)); !same.Created.Equal(first.Created) || f.builds.Load() != 2 {
 		t.Errorf("building equal content gave %+v after %d builds, want the first bundle after two", same, f.builds.Load())
 	}
 
 	f.content = "two"
-	second := must(s.Build(t.Context(), v, nil))
-	if got := must(s.Ensure(t.Context(), v, nil)); second.ID == first.ID || got.ID != second.ID {
+	second := must.Value(s.Build(t.Context(), v, nil))
+	if got := must.Value(s.Ensure(t.Context(), v, nil)); second.ID == first.ID || got.ID != second.ID {
 		t.Errorf("built %s and then %s, and Ensure gave %s", first.ID, second.ID, got.ID)
 	}
 
-	ok(t, s.Remove(second.ID))
+	must.Succeed(t, s.Remove(second.ID))
 	for _, id := range []string{second.ID, "", "..", workRoot} {
 		if _, err := s.Get(id); !errors.Is(err, ErrNotFound) {
 			t.Errorf("Get(%q) = %v", id, err)
@@ -48,7 +49,7 @@ func TestStoreLifeCycle(t *testing.T) {
 			t.Errorf("Remove(%q) = %v", id, err)
 		}
 	}
-	ok(t, s.Verify(t.Context(), must(s.Get(first.ID))))
+	must.Succeed(t, s.Verify(t.Context(), must.Value(s.Get(first.ID))))
 	wantNoWork(t, s)
 }
 
@@ -83,12 +84,12 @@ func TestDamagedBundleIsRebuilt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := &fakeBuilder{}
 			s := fakeStore(t.TempDir(), f)
-			b := must(s.Ensure(t.Context(), testVersion, nil))
-			ok(t, harm(b))
+			b := must.Value(s.Ensure(t.Context(), testVersion, nil))
+			must.Succeed(t, harm(b))
 			if _, err := s.Get(b.ID); !errors.Is(err, ErrDamaged) {
 				t.Fatalf("Get = %v", err)
 			}
-			ok(t, s.Verify(t.Context(), must(s.Ensure(t.Context(), testVersion, nil))))
+			must.Succeed(t, s.Verify(t.Context(), must.Value(s.Ensure(t.Context(), testVersion, nil))))
 			if f.builds.Load() != 2 {
 				t.Errorf("%d builds, want 2", f.builds.Load())
 			}
@@ -98,10 +99,10 @@ func TestDamagedBundleIsRebuilt(t *testing.T) {
 
 func TestTouchedBundleIsSound(t *testing.T) {
 	s := fakeStore(t.TempDir(), &fakeBuilder{})
-	b := must(s.Ensure(t.Context(), testVersion, nil))
-	ok(t, os.Chtimes(b.Binary("kubelet"), time.Now(), time.Now()))
+	b := must.Value(s.Ensure(t.Context(), testVersion, nil))
+	must.Succeed(t, os.Chtimes(b.Binary("kubelet"), time.Now(), time.Now()))
 	_, err := s.Get(b.ID)
-	ok(t, err)
+	must.Succeed(t, err)
 }
 
 func TestSilentDamageIsFoundByAFullPassAndRemembered(t *testing.T) {
@@ -111,9 +112,9 @@ func TestSilentDamageIsFoundByAFullPassAndRemembered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := fakeStore(t.TempDir(), &fakeBuilder{})
-			b := must(s.Ensure(t.Context(), testVersion, nil))
-			ok(t, writeText(b.Binary("kubelet"), []byte("KUBELET ")))
-			ok(t, os.Chtimes(b.Binary("kubelet"), sealedAt(), sealedAt()))
+			b := must.Value(s.Ensure(t.Context(), testVersion, nil))
+			must.Succeed(t, writeText(b.Binary("kubelet"), []byte("KUBELET ")))
+			must.Succeed(t, os.Chtimes(b.Binary("kubelet"), sealedAt(), sealedAt()))
 			wantError(t, pass(s, b), "rootfs/usr/bin/kubelet has changed")
 			_, err := s.Get(b.ID)
 			wantError(t, err, "slipway bundle remove "+b.ID)
@@ -126,11 +127,11 @@ func TestTwoBuildsAtOnceMakeOneBundle(t *testing.T) {
 	started, release := make(chan struct{}), make(chan struct{})
 	slow := &fakeBuilder{during: func(context.Context, job) error { close(started); <-release; return nil }}
 	built := make(chan *Bundle)
-	go func() { built <- must(fakeStore(cache, slow).Ensure(t.Context(), testVersion, nil)) }()
+	go func() { built <- must.Value(fakeStore(cache, slow).Ensure(t.Context(), testVersion, nil)) }()
 	<-started
 
 	// Another version neither waits nor sweeps the running build away.
-	must(fakeStore(cache, &fakeBuilder{}).Ensure(t.Context(), kubeversion.Version{Minor: 33, Patch: 4}, nil))
+	must.Value(fakeStore(cache, &fakeBuilder{}).Ensure(t.Context(), kubeversion.Version{Minor: 33, Patch: 4}, nil))
 
 	waiter := &fakeBuilder{content: "other"}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -140,7 +141,7 @@ func TestTwoBuildsAtOnceMakeOneBundle(t *testing.T) {
 	}
 
 	var said string
-	b := must(fakeStore(cache, waiter).Ensure(t.Context(), testVersion, func(line string) { said = line; close(release) }))
+	b := must.Value(fakeStore(cache, waiter).Ensure(t.Context(), testVersion, func(line string) { said = line; close(release) }))
 	if first := <-built; b.ID != first.ID || waiter.builds.Load() != 0 {
 		t.Errorf("the waiter got %s after %d builds, want %s after none", b.ID, waiter.builds.Load(), first.ID)
 	}
@@ -152,19 +153,19 @@ func TestTwoBuildsAtOnceMakeOneBundle(t *testing.T) {
 func TestOnlyEnsureReusesAJustBuiltRootFS(t *testing.T) {
 	var donor *Bundle
 	s := fakeStore(t.TempDir(), &fakeBuilder{during: func(_ context.Context, j job) error { donor = j.donor; return nil }})
-	first := must(s.Ensure(t.Context(), testVersion, nil))
-	must(s.Ensure(t.Context(), kubeversion.Version{Minor: 33, Patch: 4}, nil))
+	first := must.Value(s.Ensure(t.Context(), testVersion, nil))
+	must.Value(s.Ensure(t.Context(), kubeversion.Version{Minor: 33, Patch: 4}, nil))
 	if donor == nil || donor.ID != first.ID {
 		t.Fatalf("Ensure's donor is %v, want %s", donor, first.ID)
 	}
 
 	next := &Bundle{dir: t.TempDir()}
-	ok(t, linkRootFS(donor, next))
-	if got := must(rootFS(next.RootFS()).glob("bin/*")); !slices.Equal(got, []string{"bin/runc"}) {
+	must.Succeed(t, linkRootFS(donor, next))
+	if got := must.Value(rootFS(next.RootFS()).glob("bin/*")); !slices.Equal(got, []string{"bin/runc"}) {
 		t.Errorf("the reused tree holds %v, want runc and no kubelet", got)
 	}
 
-	must(s.Build(t.Context(), testVersion, nil))
+	must.Value(s.Build(t.Context(), testVersion, nil))
 	if donor != nil {
 		t.Error("Build reused a root file system")
 	}
@@ -196,18 +197,18 @@ func TestKilledBuild(t *testing.T) {
 	cache := t.TempDir()
 	victim := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run=^TestKilledBuild$")
 	victim.Env = append(os.Environ(), victimVar+"="+cache)
-	ok(t, victim.Start())
+	must.Succeed(t, victim.Start())
 	pid := waitForFile(t, filepath.Join(cache, "pid"))
-	ok(t, victim.Process.Kill())
+	must.Succeed(t, victim.Process.Kill())
 	wantError(t, victim.Wait(), "killed")
 	wantProcessEnds(t, pid)
 
 	s := fakeStore(cache, &fakeBuilder{})
-	left := must(filepath.Glob(filepath.Join(s.dir, workRoot, "*")))
-	if bundles := must(s.List()); len(bundles) != 0 || len(left) != 1 {
+	left := must.Value(filepath.Glob(filepath.Join(s.dir, workRoot, "*")))
+	if bundles := must.Value(s.List()); len(bundles) != 0 || len(left) != 1 {
 		t.Fatalf("the kill left the bundles %v and the work folders %v", bundles, left)
 	}
-	ok(t, s.Verify(t.Context(), must(s.Ensure(t.Context(), testVersion, nil))))
+	must.Succeed(t, s.Verify(t.Context(), must.Value(s.Ensure(t.Context(), testVersion, nil))))
 	wantNoWork(t, s)
 }
 

@@ -21,12 +21,13 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"slipway.dev/slipway/internal/image"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func fileWith(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	ok(t, os.WriteFile(path, []byte(content), 0o600))
+	must.Succeed(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
@@ -44,15 +45,15 @@ func tinyBundle(t *testing.T) *Bundle {
 			"etc/ssl/certs/ca-certificates.crt", "usr/share/doc/libc6/copyright", "usr/bin/catatonit", "usr/sbin/nft", "usr/sbin/conntrack",
 			libs + "libc.so.6", libs + "libresolv.so.2", libs + "libpthread.so.0", libs + "libdl.so.2", libs + "librt.so.1", libs + "xtables/one.so",
 		}) {
-			ok(t, makeDir(filepath.Dir(root.path(file)), 0o755))
-			ok(t, writeText(root.path(file), []byte(filepath.Base(file))))
+			must.Succeed(t, makeDir(filepath.Dir(root.path(file)), 0o755))
+			must.Succeed(t, writeText(root.path(file), []byte(filepath.Base(file))))
 		}
 		for _, program := range imageBinaries() {
-			ok(t, writeText(filepath.Join(binaries, program), []byte(program)))
+			must.Succeed(t, writeText(filepath.Join(binaries, program), []byte(program)))
 		}
 		return j.bundle.buildImages(ctx, binaries)
 	}
-	return must(fakeStore(t.TempDir(), &fakeBuilder{during: addImages}).Ensure(t.Context(), testVersion, nil))
+	return must.Value(fakeStore(t.TempDir(), &fakeBuilder{during: addImages}).Ensure(t.Context(), testVersion, nil))
 }
 
 // readImages returns an OCI archive's images, by the names that containerd gives them.
@@ -61,11 +62,11 @@ func readImages(t *testing.T, archive io.Reader) map[string]v1.Image {
 	dir := t.TempDir()
 	untar := exec.Command("tar", "-x", "-C", dir)
 	untar.Stdin = archive
-	ok(t, untar.Run())
-	index := must(layout.ImageIndexFromPath(dir))
+	must.Succeed(t, untar.Run())
+	index := must.Value(layout.ImageIndexFromPath(dir))
 	images := map[string]v1.Image{}
-	for _, descriptor := range must(index.IndexManifest()).Manifests {
-		images[descriptor.Annotations[containerdNameAnnotation]] = must(index.Image(descriptor.Digest))
+	for _, descriptor := range must.Value(index.IndexManifest()).Manifests {
+		images[descriptor.Annotations[containerdNameAnnotation]] = must.Value(index.Image(descriptor.Digest))
 	}
 	return images
 }
@@ -81,8 +82,8 @@ func contents(t *testing.T, img v1.Image) map[string]string {
 		if errors.Is(err, io.EOF) {
 			return files
 		}
-		if ok(t, err); header.Typeflag != tar.TypeDir {
-			files[header.Name] = header.Linkname + string(must(io.ReadAll(archive)))
+		if must.Succeed(t, err); header.Typeflag != tar.TypeDir {
+			files[header.Name] = header.Linkname + string(must.Value(io.ReadAll(archive)))
 		}
 	}
 }
@@ -97,12 +98,12 @@ func wantSame[T any](t *testing.T, what string, got, want T) {
 func TestEveryNodeGetsTheVirtualName(t *testing.T) {
 	b, slipway := tinyBundle(t), fakeSlipway(t, "one")
 	var all, own bytes.Buffer
-	ok(t, b.WriteImages(&all, slipway))
-	must(b.WriteOwnImages(&own, slipway))
+	must.Succeed(t, b.WriteImages(&all, slipway))
+	must.Value(b.WriteOwnImages(&own, slipway))
 	ownImages := readImages(t, &own)
 	wantSame(t, "Slipway's images", slices.Sorted(maps.Keys(ownImages)), []string{image.CoreDNS, image.Etcd, image.Slipway, image.Virtual})
 	for _, images := range []map[string]v1.Image{readImages(t, &all), ownImages} {
-		wantSame(t, "the manifest", must(images[image.Virtual].Digest()), must(images[image.Slipway].Digest()))
+		wantSame(t, "the manifest", must.Value(images[image.Virtual].Digest()), must.Value(images[image.Slipway].Digest()))
 	}
 }
 
@@ -110,9 +111,9 @@ func TestNamedImages(t *testing.T) {
 	b, slipway := tinyBundle(t), fakeSlipway(t, "one")
 	nodeName := image.Node(testVersion.String())
 	var all, named, again bytes.Buffer
-	ok(t, b.WriteImages(&all, slipway))
-	ok(t, b.WriteNamedImages(&named, slipway, []string{image.Virtual, nodeName}))
-	ok(t, b.WriteNamedImages(&again, slipway, []string{nodeName, image.Virtual, nodeName}))
+	must.Succeed(t, b.WriteImages(&all, slipway))
+	must.Succeed(t, b.WriteNamedImages(&named, slipway, []string{image.Virtual, nodeName}))
+	must.Succeed(t, b.WriteNamedImages(&again, slipway, []string{nodeName, image.Virtual, nodeName}))
 	if !bytes.Equal(named.Bytes(), again.Bytes()) {
 		t.Error("two archives of the same images differ")
 	}
@@ -120,16 +121,16 @@ func TestNamedImages(t *testing.T) {
 	wantSame(t, "the names", slices.Sorted(maps.Keys(images)), []string{nodeName, image.Virtual})
 
 	node := images[nodeName]
-	layers := func(img v1.Image) []v1.Descriptor { return must(img.Manifest()).Layers }
+	layers := func(img v1.Image) []v1.Descriptor { return must.Value(img.Manifest()).Layers }
 	wantSame(t, "the shared layers", layers(node)[1:], []v1.Descriptor{layers(stored[image.KubeProxy])[2], layers(stored[image.Slipway])[2]})
-	wantSame(t, "the entry point", must(node.ConfigFile()).Config.Entrypoint, []string{"/usr/local/bin/slipway"})
+	wantSame(t, "the entry point", must.Value(node.ConfigFile()).Config.Entrypoint, []string{"/usr/local/bin/slipway"})
 	files := contents(t, node)
 	for path, want := range map[string]string{"usr/bin/runc": "runc", "usr/local/bin/kube-proxy": "kube-proxy", "usr/local/bin/slipway": "\x7fELF one"} {
 		wantSame(t, path, files[path], want)
 	}
 
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(again.Bytes())), nil }
-	wantSame(t, "the node as Docker reads it", contents(t, must(tarball.Image(open, new(must(name.NewTag(nodeName)))))), files)
+	wantSame(t, "the node as Docker reads it", contents(t, must.Value(tarball.Image(open, new(must.Value(name.NewTag(nodeName)))))), files)
 
 	wantError(t, b.WriteNamedImages(io.Discard, slipway, []string{image.Node("1.2.3")}), "cannot make the image")
 	wantError(t, b.WriteNamedImages(io.Discard, slipway, nil), "no image")
@@ -138,17 +139,17 @@ func TestNamedImages(t *testing.T) {
 
 func TestInnerImages(t *testing.T) {
 	var first, second, all bytes.Buffer
-	ok(t, WriteInnerImages(&first, fileWith(t, "catatonit"), fileWith(t, "build")))
-	ok(t, WriteInnerImages(&second, fileWith(t, "catatonit"), fileWith(t, "build")))
+	must.Succeed(t, WriteInnerImages(&first, fileWith(t, "catatonit"), fileWith(t, "build")))
+	must.Succeed(t, WriteInnerImages(&second, fileWith(t, "catatonit"), fileWith(t, "build")))
 	if !bytes.Equal(first.Bytes(), second.Bytes()) {
 		t.Error("two archives of equal programs differ")
 	}
 	images := readImages(t, &first)
 	wantSame(t, "the names", slices.Sorted(maps.Keys(images)), []string{image.CoreDNS, image.Pause})
 	wantSame(t, "CoreDNS's files", contents(t, images[image.CoreDNS]), map[string]string{"usr/local/bin/slipway": "build", "usr/local/bin/coredns": "slipway"})
-	wantSame(t, "its entry point", must(images[image.CoreDNS].ConfigFile()).Config.Entrypoint, []string{"/usr/local/bin/coredns"})
-	ok(t, tinyBundle(t).WriteImages(&all, fakeSlipway(t, "one")))
-	wantSame(t, "pause", must(images[image.Pause].Digest()), must(readImages(t, &all)[image.Pause].Digest()))
+	wantSame(t, "its entry point", must.Value(images[image.CoreDNS].ConfigFile()).Config.Entrypoint, []string{"/usr/local/bin/coredns"})
+	must.Succeed(t, tinyBundle(t).WriteImages(&all, fakeSlipway(t, "one")))
+	wantSame(t, "pause", must.Value(images[image.Pause].Digest()), must.Value(readImages(t, &all)[image.Pause].Digest()))
 
 	wantError(t, WriteInnerImages(io.Discard, filepath.Join(t.TempDir(), "none"), fileWith(t, "build")), "pause program")
 }

@@ -15,6 +15,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"slipway.dev/slipway/internal/kubeconfig"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const theirs = `apiVersion: v1
@@ -25,13 +26,6 @@ contexts: [{name: prod, context: {cluster: prod, user: me, namespace: shop}}]
 current-context: prod
 `
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func ours(t *testing.T, cluster, token string) []byte {
 	t.Helper()
 	data, err := kubeconfig.ForUser(fmt.Appendf(nil, `
@@ -40,37 +34,37 @@ users: [{name: admin, user: {token: %s}}]
 contexts: [{name: admin@c, context: {cluster: c, user: admin}}]
 current-context: admin@c
 `, token), cluster, "https://localhost:1234")
-	check(t, err)
+	must.Succeed(t, err)
 	return data
 }
 
 func load(t *testing.T, path string) *clientcmdapi.Config {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	check(t, err)
+	must.Succeed(t, err)
 	config, err := clientcmd.Load(data)
-	check(t, err)
+	must.Succeed(t, err)
 	return config
 }
 
 func TestAddAndRemoveTouchNothingElse(t *testing.T) {
 	dir := t.TempDir()
 	target, path := filepath.Join(dir, "dotfiles"), filepath.Join(dir, "config")
-	check(t, os.WriteFile(target, []byte(theirs), 0o600))
-	check(t, os.Symlink(target, path))
+	must.Succeed(t, os.WriteFile(target, []byte(theirs), 0o600))
+	must.Succeed(t, os.Symlink(target, path))
 	want, file := load(t, path), kubeconfig.At(path)
 
-	check(t, file.Add(ours(t, "demo", "one")))
+	must.Succeed(t, file.Add(ours(t, "demo", "one")))
 	if got := load(t, target); got.CurrentContext != "slipway-demo" || got.Clusters["slipway-demo"].Server != "https://localhost:1234" {
 		t.Errorf("after adding: %+v", got)
 	}
-	check(t, file.Refresh(ours(t, "demo", "two")))
-	check(t, file.Refresh(ours(t, "absent", "two")))
+	must.Succeed(t, file.Refresh(ours(t, "demo", "two")))
+	must.Succeed(t, file.Refresh(ours(t, "absent", "two")))
 	if got := load(t, target).AuthInfos["slipway-demo"].Token; got != "two" {
 		t.Errorf("after refreshing, the token is %q", got)
 	}
 
-	check(t, file.Remove("demo"))
+	must.Succeed(t, file.Remove("demo"))
 	want.CurrentContext = ""
 	if diff := cmp.Diff(want, load(t, target)); diff != "" {
 		t.Error(diff)
@@ -82,9 +76,9 @@ func TestAddAndRemoveTouchNothingElse(t *testing.T) {
 
 func TestWritersAtOnceAndAStaleLock(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config")
-	check(t, os.WriteFile(path+".lock", nil, 0o600))
-	check(t, os.Chtimes(path+".lock", time.Time{}, time.Now().Add(-time.Minute)))
-	check(t, kubeconfig.At(path).Add(ours(t, "first", "t")))
+	must.Succeed(t, os.WriteFile(path+".lock", nil, 0o600))
+	must.Succeed(t, os.Chtimes(path+".lock", time.Time{}, time.Now().Add(-time.Minute)))
+	must.Succeed(t, kubeconfig.At(path).Add(ours(t, "first", "t")))
 
 	var writers sync.WaitGroup
 	for i := range 8 {
@@ -104,7 +98,7 @@ func TestWritersAtOnceAndAStaleLock(t *testing.T) {
 func TestABrokenFileIsKeptAndNotQuoted(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config")
 	const broken = "users: hunter2: ["
-	check(t, os.WriteFile(path, []byte(broken), 0o600))
+	must.Succeed(t, os.WriteFile(path, []byte(broken), 0o600))
 	if err := kubeconfig.At(path).Add(ours(t, "demo", "t")); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
@@ -116,7 +110,7 @@ func TestABrokenFileIsKeptAndNotQuoted(t *testing.T) {
 func TestWhichFile(t *testing.T) {
 	dir := t.TempDir()
 	a, b, c := dir+"/a", dir+"/b", dir+"/c"
-	check(t, os.WriteFile(b, nil, 0o600))
+	must.Succeed(t, os.WriteFile(b, nil, 0o600))
 	t.Setenv("HOME", dir)
 	t.Setenv("SUDO_UID", "")
 	for variable, want := range map[string]string{"": dir + "/.kube/config", a: a, a + ":" + b + ":" + c: b, a + "::" + c + ":": c} {
@@ -134,14 +128,14 @@ func TestUnderSudoTheCallerOwnsIt(t *testing.T) {
 	t.Setenv("SUDO_UID", "4321")
 	t.Setenv("SUDO_GID", "8765")
 	path := filepath.Join(t.TempDir(), ".kube", "config")
-	check(t, kubeconfig.At(path).Add(ours(t, "demo", "t")))
+	must.Succeed(t, kubeconfig.At(path).Add(ours(t, "demo", "t")))
 	// Plain root, later, must not take it from them.
 	t.Setenv("SUDO_UID", "")
-	check(t, kubeconfig.At(path).Remove("demo"))
+	must.Succeed(t, kubeconfig.At(path).Remove("demo"))
 
 	for _, made := range []string{path, filepath.Dir(path)} {
 		info, err := os.Stat(made)
-		check(t, err)
+		must.Succeed(t, err)
 		if stat := info.Sys().(*syscall.Stat_t); stat.Uid != 4321 || stat.Gid != 8765 || info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s belongs to %d:%d, with mode %v", made, stat.Uid, stat.Gid, info.Mode())
 		}

@@ -9,17 +9,8 @@ import (
 	"time"
 
 	"slipway.dev/slipway/internal/pki"
+	"slipway.dev/slipway/internal/testkit/must"
 )
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 func server() *x509.Certificate {
 	return &x509.Certificate{
@@ -29,8 +20,8 @@ func server() *x509.Certificate {
 }
 
 func TestAnIssuedCertificateIsTrustedForJustWhatWasAsked(t *testing.T) {
-	ca, namesake := must(pki.NewAuthority("ca"))(t), must(pki.NewAuthority("ca"))(t)
-	leaf := must(must(ca.Issue(server()))(t).Parse())(t)
+	ca, namesake := must.Get(pki.NewAuthority("ca"))(t), must.Get(pki.NewAuthority("ca"))(t)
+	leaf := must.Get(must.Get(ca.Issue(server()))(t).Parse())(t)
 	for name, c := range map[string]struct {
 		root    pki.Pair
 		options x509.VerifyOptions
@@ -52,16 +43,16 @@ func TestAnIssuedCertificateIsTrustedForJustWhatWasAsked(t *testing.T) {
 }
 
 func TestEachCertificateHasItsOwnKeyAndSerial(t *testing.T) {
-	ca, template := must(pki.NewAuthority("ca"))(t), server()
-	first, second := must(ca.Issue(template))(t), must(ca.Issue(template))(t)
-	if bytes.Equal(first.Key, second.Key) || must(first.Parse())(t).SerialNumber.Cmp(must(second.Parse())(t).SerialNumber) == 0 {
+	ca, template := must.Get(pki.NewAuthority("ca"))(t), server()
+	first, second := must.Get(ca.Issue(template))(t), must.Get(ca.Issue(template))(t)
+	if bytes.Equal(first.Key, second.Key) || must.Get(first.Parse())(t).SerialNumber.Cmp(must.Get(second.Parse())(t).SerialNumber) == 0 {
 		t.Error("two certificates share a key or a serial number")
 	}
 }
 
 func TestCheckAuthority(t *testing.T) {
-	ca := must(pki.NewAuthority("ca"))(t)
-	leaf := must(ca.Issue(server()))(t)
+	ca := must.Get(pki.NewAuthority("ca"))(t)
+	leaf := must.Get(ca.Issue(server()))(t)
 	for name, c := range map[string]struct {
 		pair    pki.Pair
 		years   int

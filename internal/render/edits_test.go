@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/spec"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/testkit/specs"
 )
 
@@ -137,7 +138,7 @@ func fieldEdits() map[string]string {
 func TestEachEditReplacesOnlyTheGroupsConcerned(t *testing.T) {
 	old := specs.Pin(t, specs.Edit(t, fullCluster(t), `kubernetesVersion="1.34.3"`))
 	everything := func(cluster *v1alpha1.Cluster) []byte {
-		return append(readable(t, cluster), must(json.Marshal(must(render.BuiltinAddons(cluster, endpoint))(t)))(t)...)
+		return append(readable(t, cluster), must.Get(json.Marshal(must.Get(render.BuiltinAddons(cluster, endpoint))(t)))(t)...)
 	}
 	before := everything(old)
 	for edit, want := range fieldEdits() {

@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/testkit/specs"
 )
 
@@ -38,22 +39,12 @@ func TestRenderingNeverChanges(t *testing.T) {
 
 func fullCluster(t *testing.T) *v1alpha1.Cluster {
 	t.Helper()
-	return specs.Pinned(t, string(must(os.ReadFile("testdata/full.spec.yaml"))(t)))
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
+	return specs.Pinned(t, string(must.Get(os.ReadFile("testdata/full.spec.yaml"))(t)))
 }
 
 func rendered(t *testing.T, cluster *v1alpha1.Cluster) *render.Objects {
 	t.Helper()
-	return must(render.Cluster(cluster, cluster.Spec.KubernetesVersion))(t)
+	return must.Get(render.Cluster(cluster, cluster.Spec.KubernetesVersion))(t)
 }
 
 // readable returns all that is rendered for the management plane, with Secrets decoded.
@@ -73,12 +64,12 @@ func readable(t *testing.T, cluster *v1alpha1.Cluster) []byte {
 			all = append(all, group.HealthCheck)
 		}
 	}
-	if auth := must(render.RegistryAuth(cluster, login("user", "password")))(t); auth != nil {
+	if auth := must.Get(render.RegistryAuth(cluster, login("user", "password")))(t); auth != nil {
 		all = append(all, decoded(t, auth))
 	}
 	var documents [][]byte
 	for _, object := range all {
-		documents = append(documents, must(yaml.Marshal(object))(t))
+		documents = append(documents, must.Get(yaml.Marshal(object))(t))
 	}
 	return bytes.Join(documents, []byte("---\n"))
 }
@@ -92,7 +83,7 @@ func decoded(t *testing.T, secret *corev1.Secret) *corev1.Secret {
 	plain := secret.DeepCopy()
 	plain.Data, plain.StringData = nil, map[string]string{}
 	for key, value := range secret.Data {
-		plain.StringData[key] = string(must(base64.StdEncoding.DecodeString(string(value)))(t))
+		plain.StringData[key] = string(must.Get(base64.StdEncoding.DecodeString(string(value)))(t))
 	}
 	return plain
 }

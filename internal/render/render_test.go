@@ -16,6 +16,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/render"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/testkit/specs"
 )
 
@@ -42,7 +43,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			args := map[string]string{"text": text}
 			cp := &cluster.Spec.ControlPlane
 			cp.APIServer.ExtraArgs, cp.Kubelet.ExtraArgs = args, args
-			cp.Kubelet.Config = &runtime.RawExtension{Raw: must(json.Marshal(map[string]string{"podLogsDir": text}))(t)}
+			cp.Kubelet.Config = &runtime.RawExtension{Raw: must.Get(json.Marshal(map[string]string{"podLogsDir": text}))(t)}
 			cluster.Spec.ContainerdPatches = []string{text}
 			cluster.Spec.RegistryMirrors = []v1alpha1.RegistryMirror{
 				{Registry: "*", URL: "https://a.example.com", CredentialsRef: &v1alpha1.SecretReference{Name: "login"}},
@@ -61,7 +62,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			for _, err := range []error{
 				json.Unmarshal([]byte(controlPlaneFile(t, objects, bootdata.SettingsPath)), &settings),
 				json.Unmarshal([]byte(controlPlaneFile(t, objects, "/etc/kubernetes/patches/kubeletconfiguration001+merge.json")), &config),
-				toml.Unmarshal([]byte(decoded(t, must(render.RegistryAuth(cluster, login("user", text)))(t)).StringData["auth.toml"]), &auth),
+				toml.Unmarshal([]byte(decoded(t, must.Get(render.RegistryAuth(cluster, login("user", text)))(t)).StringData["auth.toml"]), &auth),
 			} {
 				if err != nil {
 					t.Fatal(err)

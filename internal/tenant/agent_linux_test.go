@@ -22,6 +22,7 @@ import (
 
 	"slipway.dev/slipway/internal/tenant/translate"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 )
 
@@ -79,12 +80,12 @@ func (w *world) testNode(t *testing.T) {
 	edit(t, w.host, onHost, func() { onHost.Spec.Unschedulable = false })
 	editStatus(t, w.host, onHost, func() { onHost.Status.Conditions[0].Status = corev1.ConditionTrue })
 	await(t, w.tenant, node, is(corev1.ConditionTrue, false))
-	must(t, expect("labels", fmt.Sprint(node.Labels), "map[kubernetes.io/hostname:n1 mine:yes slipway.dev/group:agents]"))
+	must.Succeed(t, expect("labels", fmt.Sprint(node.Labels), "map[kubernetes.io/hostname:n1 mine:yes slipway.dev/group:agents]"))
 
 	// So kube-controller-manager marks a Node that it has not heard from.
 	editStatus(t, w.tenant, node, func() { node.Status.Conditions[0].Status = corev1.ConditionUnknown })
 	await(t, w.tenant, node, is(corev1.ConditionTrue, false))
-	must(t, w.tenant.Delete(t.Context(), node))
+	must.Succeed(t, w.tenant.Delete(t.Context(), node))
 	await(t, w.tenant, node, is(corev1.ConditionTrue, false))
 }
 
@@ -123,7 +124,7 @@ func (w *world) testServices(t *testing.T) {
 	})
 	edit(t, w.tenant, taken, func() { taken.Spec.Ports[0].NodePort = 30020 })
 	await(t, w.tenant, taken, func() error { return expect("node port", taken.Spec.Ports[0].NodePort, onHost.Spec.Ports[0].NodePort) })
-	must(t, absent(t, w.host, &corev1.Service{ObjectMeta: named(hostNamespace, w.Name("default", "kubernetes"))}))
+	must.Succeed(t, absent(t, w.host, &corev1.Service{ObjectMeta: named(hostNamespace, w.Name("default", "kubernetes"))}))
 
 	manual, pod := service(namespace, "manual", ""), newPod(namespace, "db")
 	manual.Spec.Selector = nil
@@ -136,7 +137,7 @@ func (w *world) testServices(t *testing.T) {
 	w.run(t, pod, "10.244.0.2")
 	sliceOnHost := &discoveryv1.EndpointSlice{ObjectMeta: w.onHost(slice)}
 	await(t, w.host, sliceOnHost, func() error { return expect("endpoints", len(sliceOnHost.Endpoints), 1) })
-	must(t, expect("endpoint", sliceOnHost.Endpoints[0].Addresses[0], "10.244.0.2"))
+	must.Succeed(t, expect("endpoint", sliceOnHost.Endpoints[0].Addresses[0], "10.244.0.2"))
 	w.awaitEvent(t, manual, "Withheld", "10.244.9.9")
 }
 
@@ -161,7 +162,7 @@ func (w *world) testPod(t *testing.T) {
 	await(t, w.host, tokens, nil)
 	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: onlyValue(tokens)}}
 	create(t, w.tenant, review)
-	must(t, expect("the token's pod", fmt.Sprint(review.Status.User.Extra["authentication.kubernetes.io/pod-uid"]), "["+string(pod.UID)+"]"))
+	must.Succeed(t, expect("the token's pod", fmt.Sprint(review.Status.User.Extra["authentication.kubernetes.io/pod-uid"]), "["+string(pod.UID)+"]"))
 
 	ready := func(want corev1.ConditionStatus) func() error {
 		return func() error { return expect("Ready", translate.Condition(&pod.Status, corev1.PodReady).Status, want) }
@@ -185,7 +186,7 @@ func (w *world) testPod(t *testing.T) {
 	create(t, w.tenant, late)
 	lateOnHost, settingsOnHost := &corev1.Secret{ObjectMeta: w.onHost(late)}, &corev1.ConfigMap{ObjectMeta: w.onHost(settings)}
 	await(t, w.host, lateOnHost, nil)
-	must(t, absent(t, w.host, &corev1.Secret{ObjectMeta: w.onHost(unused)}))
+	must.Succeed(t, absent(t, w.host, &corev1.Secret{ObjectMeta: w.onHost(unused)}))
 	edit(t, w.tenant, settings, func() { settings.Data["colour"] = "blue" })
 	await(t, w.host, settingsOnHost, func() error { return expect("colour", settingsOnHost.Data["colour"], "blue") })
 
@@ -211,14 +212,14 @@ func (w *world) testPod(t *testing.T) {
 			contains("annotations", fmt.Sprint(onHost.Annotations), `tier="front"`),
 		)
 	})
-	must(t, expect("ephemeral container", onHost.Spec.EphemeralContainers[0].Name, "debug"))
+	must.Succeed(t, expect("ephemeral container", onHost.Spec.EphemeralContainers[0].Name, "debug"))
 	w.awaitEvent(t, pod, translate.ReasonPodSecurity, "SYS_PTRACE")
 
-	must(t, w.tenant.Delete(t.Context(), pod, client.GracePeriodSeconds(17)))
+	must.Succeed(t, w.tenant.Delete(t.Context(), pod, client.GracePeriodSeconds(17)))
 	await(t, w.host, onHost, func() error { return expect("deleting", onHost.DeletionTimestamp != nil, true) })
-	must(t, expect("grace", *onHost.DeletionGracePeriodSeconds, 17))
+	must.Succeed(t, expect("grace", *onHost.DeletionGracePeriodSeconds, 17))
 	await(t, w.tenant, pod, nil)
-	must(t, w.host.Delete(t.Context(), onHost, client.GracePeriodSeconds(0)))
+	must.Succeed(t, w.host.Delete(t.Context(), onHost, client.GracePeriodSeconds(0)))
 	awaitGone(t, w.tenant, pod)
 	awaitGone(t, w.host, tokens, lateOnHost, settingsOnHost)
 }
@@ -227,7 +228,7 @@ func (w *world) testRemoval(t *testing.T) {
 	pod := newPod(w.namespace(t, "removal"), "web", token)
 	create(t, w.tenant, pod)
 	onHost := w.run(t, pod, "10.244.0.4")
-	must(t, w.host.Delete(t.Context(), onHost, client.GracePeriodSeconds(0)))
+	must.Succeed(t, w.host.Delete(t.Context(), onHost, client.GracePeriodSeconds(0)))
 	await(t, w.tenant, pod, func() error { return expect("phase", pod.Status.Phase, corev1.PodFailed) })
 	w.awaitEvent(t, pod, translate.ReasonRemoved, "evicted or deleted")
 	awaitGone(t, w.host, w.tokens(pod), onHost)
@@ -245,7 +246,7 @@ func (w *world) testRefusals(t *testing.T) {
 	greedy := newPod(namespace, "greedy", corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data"}})
 	create(t, w.tenant, greedy)
 	waits(greedy, translate.ReasonPodSecurity, "privileged")
-	must(t, absent(t, w.host, &corev1.Pod{ObjectMeta: w.onHost(greedy)}))
+	must.Succeed(t, absent(t, w.host, &corev1.Pod{ObjectMeta: w.onHost(greedy)}))
 
 	none := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}
 	quota := &corev1.ResourceQuota{ObjectMeta: named(hostNamespace, "full"), Spec: corev1.ResourceQuotaSpec{Hard: none}}
@@ -257,7 +258,7 @@ func (w *world) testRefusals(t *testing.T) {
 	pod := newPod(namespace, "web")
 	create(t, w.tenant, pod)
 	waits(pod, translate.ReasonHostRefused, `pods "web" is forbidden: exceeded quota`)
-	must(t, w.host.Delete(t.Context(), quota))
+	must.Succeed(t, w.host.Delete(t.Context(), quota))
 
 	onHost := &corev1.Pod{ObjectMeta: w.onHost(pod)}
 	editStatus(t, w.host, onHost, func() {
@@ -265,7 +266,7 @@ func (w *world) testRefusals(t *testing.T) {
 	})
 	waits(pod, translate.ReasonUnschedulable, "Insufficient cpu")
 	w.run(t, pod, "10.244.0.5")
-	must(t, expect("reason", pod.Status.Reason, ""))
+	must.Succeed(t, expect("reason", pod.Status.Reason, ""))
 }
 
 func (w *world) testNetworkPolicies(t *testing.T) {
@@ -293,7 +294,7 @@ func (w *world) testNetworkPolicies(t *testing.T) {
 	edit(t, w.tenant, friend, func() { friend.Labels = friends })
 	await(t, w.host, onHost, func() error { return expect("rules", len(onHost.Spec.Ingress), 2) })
 
-	must(t, w.tenant.Delete(t.Context(), policy))
+	must.Succeed(t, w.tenant.Delete(t.Context(), policy))
 	awaitGone(t, w.host, onHost)
 	await(t, w.host, podOnHost, labelled(virtual.Open))
 }
@@ -341,8 +342,8 @@ func (w *world) testClaims(t *testing.T) {
 	editStatus(t, w.host, onHost, func() { onHost.Status.Capacity = size("2Gi") })
 	await(t, w.tenant, claim, func() error { return expect("capacity", claim.Status.Capacity.Storage().String(), "2Gi") })
 
-	must(t, w.tenant.Delete(t.Context(), pod))
-	must(t, w.tenant.Delete(t.Context(), claim))
+	must.Succeed(t, w.tenant.Delete(t.Context(), pod))
+	must.Succeed(t, w.tenant.Delete(t.Context(), claim))
 	awaitGone(t, w.tenant, claim, volume)
 	await(t, w.host, onHost, func() error { return expect("deleting", onHost.DeletionTimestamp != nil, true) })
 }
@@ -378,7 +379,7 @@ func (w *world) testOptionalKinds(t *testing.T) {
 	await(t, w.host, onHost, func() error {
 		return errors.Join(expect("priority", *onHost.Spec.Priority, 1000), expect("preemption", *onHost.Spec.PreemptionPolicy, corev1.PreemptNever))
 	})
-	must(t, w.tenant.Delete(t.Context(), class))
+	must.Succeed(t, w.tenant.Delete(t.Context(), class))
 	awaitGone(t, w.host, &schedulingv1.PriorityClass{ObjectMeta: named("", w.Name("", class.Name))})
 }
 
@@ -392,11 +393,11 @@ func (w *world) testFollower(t *testing.T) {
 	await(t, w.host, onHost, func() error { return contains("affinity", onHost.Spec.Affinity.String(), "Values:[n2]") })
 
 	// The leader clears up after a node that has no agent any more.
-	must(t, follower.stop())
+	must.Succeed(t, follower.stop())
 	lease := w.lease()
 	await(t, w.host, lease, nil)
-	must(t, expect("leader", *lease.Spec.HolderIdentity, nodeName))
-	must(t, w.tenant.Delete(t.Context(), pod, client.GracePeriodSeconds(0)))
+	must.Succeed(t, expect("leader", *lease.Spec.HolderIdentity, nodeName))
+	must.Succeed(t, w.tenant.Delete(t.Context(), pod, client.GracePeriodSeconds(0)))
 	awaitGone(t, w.host, onHost, w.tokens(pod))
 }
 
@@ -430,10 +431,10 @@ func (w *world) testRestart(t *testing.T, first running) {
 	await(t, w.host, orphanOnHost, nil)
 	await(t, w.host, replacedOnHost, nil)
 
-	must(t, first.stop())
+	must.Succeed(t, first.stop())
 	lease := w.lease()
 	await(t, w.host, lease, nil)
-	must(t, errors.Join(expect("holder", *lease.Spec.HolderIdentity, ""), expect("tenant", lease.Labels[virtual.TenantLabel], w.ID)))
+	must.Succeed(t, errors.Join(expect("holder", *lease.Spec.HolderIdentity, ""), expect("tenant", lease.Labels[virtual.TenantLabel], w.ID)))
 
 	// These look like orphans but for one label each.
 	var others []client.Object
@@ -443,9 +444,9 @@ func (w *world) testRestart(t *testing.T, first running) {
 		others = append(others, other)
 	}
 	create(t, w.host, others...)
-	must(t, w.host.Delete(t.Context(), asleepOnHost, client.GracePeriodSeconds(0)))
-	must(t, w.tenant.Delete(t.Context(), orphan, client.GracePeriodSeconds(0)))
-	must(t, w.tenant.Delete(t.Context(), replaced))
+	must.Succeed(t, w.host.Delete(t.Context(), asleepOnHost, client.GracePeriodSeconds(0)))
+	must.Succeed(t, w.tenant.Delete(t.Context(), orphan, client.GracePeriodSeconds(0)))
+	must.Succeed(t, w.tenant.Delete(t.Context(), replaced))
 	replaced = service(namespace, "replaced", "")
 	// As an agent leaves a Service if it dies while it changes the address.
 	moving := &corev1.Service{ObjectMeta: named(namespace, "moving"), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "moving.invalid"}}

@@ -25,6 +25,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
 	"slipway.dev/slipway/internal/pki"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 )
 
@@ -111,16 +112,16 @@ func (w *world) testKubeletAPI(t *testing.T, agent running) {
 	}
 	firstLine := func(command *exec.Cmd) string {
 		out, err := command.StdoutPipe()
-		must(t, err)
-		must(t, command.Start())
+		must.Succeed(t, err)
+		must.Succeed(t, command.Start())
 		t.Cleanup(func() { _ = command.Wait() })
 		line, err := bufio.NewReader(out).ReadString('\n')
-		must(t, err)
+		must.Succeed(t, err)
 		return line
 	}
 
-	must(t, expect("logs", firstLine(kubectl("logs", "web", "--previous", "--tail=0")), "/containerLogs"+path+"/app?previous=true&tailLines=0\n"))
-	must(t, expect("followed logs", firstLine(kubectl("logs", "web", "-f")), "/containerLogs"+path+"/app?follow=true\n"))
+	must.Succeed(t, expect("logs", firstLine(kubectl("logs", "web", "--previous", "--tail=0")), "/containerLogs"+path+"/app?previous=true&tailLines=0\n"))
+	must.Succeed(t, expect("followed logs", firstLine(kubectl("logs", "web", "-f")), "/containerLogs"+path+"/app?follow=true\n"))
 
 	for want, command := range map[string]*exec.Cmd{
 		"/exec" + path + "/app [sh -c a b]\ninput": kubectl("exec", "-i", "web", "--", "sh", "-c", "a b"),
@@ -128,7 +129,7 @@ func (w *world) testKubeletAPI(t *testing.T, agent running) {
 	} {
 		command.Stdin = strings.NewReader("input")
 		out, err := command.Output()
-		must(t, expect("output", string(out), want))
+		must.Succeed(t, expect("output", string(out), want))
 		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 3 {
 			t.Errorf("%s ended with %v, want code 3", command, err)
 		}
@@ -137,20 +138,20 @@ func (w *world) testKubeletAPI(t *testing.T, agent running) {
 	url := kubernetes.NewForConfigOrDie(w.tenantConfig).CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name("web").
 		SubResource("exec").Param("command", "sh").Param("stdin", "1").Param("stdout", "1").Param("tty", "1").URL()
 	executor, err := remotecommand.NewSPDYExecutor(w.tenantConfig, http.MethodPost, url)
-	must(t, err)
+	must.Succeed(t, err)
 	sizes := make(terminal, 1)
 	sizes <- &remotecommand.TerminalSize{Width: 80, Height: 24}
 	close(sizes)
 	var screen strings.Builder
 	err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: strings.NewReader(""), Stdout: &screen, Tty: true, TerminalSizeQueue: sizes})
-	must(t, errors.Join(contains("terminal", screen.String(), "{80 24}"), contains("end", fmt.Sprint(err), "code 3")))
+	must.Succeed(t, errors.Join(contains("terminal", screen.String(), "{80 24}"), contains("end", fmt.Sprint(err), "code 3")))
 
 	forwarding := strings.Fields(firstLine(kubectl("port-forward", "--address=127.0.0.1", "web", ":8080")))
 	connection, err := net.Dial("tcp", forwarding[2])
-	must(t, err)
+	must.Succeed(t, err)
 	defer connection.Close()
 	answer, err := bufio.NewReader(connection).ReadString('\n')
-	must(t, errors.Join(err, expect("forwarded", answer, "/portForward"+path+" 8080\n")))
+	must.Succeed(t, errors.Join(err, expect("forwarded", answer, "/portForward"+path+" 8080\n")))
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(w.authority.Cert)
@@ -171,7 +172,7 @@ func (w *world) testKubeletAPI(t *testing.T, agent running) {
 		}
 	}
 	renewed, err := w.issue(t, virtual.KubeletServer).Parse()
-	must(t, err)
+	must.Succeed(t, err)
 	served, err := call(w.issue(t, virtual.KubeletClient))
-	must(t, errors.Join(err, expect("the renewed certificate is served", string(served) == string(renewed.Raw), true)))
+	must.Succeed(t, errors.Join(err, expect("the renewed certificate is served", string(served) == string(renewed.Raw), true)))
 }

@@ -39,6 +39,7 @@ import (
 	"slipway.dev/slipway/internal/tenant/translate"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 )
 
@@ -70,8 +71,8 @@ func newWorld(t *testing.T) *world {
 	w := &world{dir: t.TempDir()}
 	var err error
 	w.authority, err = pki.NewAuthority("tenant")
-	must(t, err)
-	must(t, os.WriteFile(w.file(virtual.ClientCA+".crt"), w.authority.Cert, 0o600))
+	must.Succeed(t, err)
+	must.Succeed(t, os.WriteFile(w.file(virtual.ClientCA+".crt"), w.authority.Cert, 0o600))
 	w.issue(t, virtual.KubeletServer)
 	w.issue(t, virtual.KubeletClient)
 
@@ -83,9 +84,9 @@ func newWorld(t *testing.T) *world {
 			Set("kubelet-client-key", w.file(virtual.KubeletClient+".key"))
 	})
 	w.host, err = client.New(w.hostConfig, client.Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	w.tenant, err = client.New(w.tenantConfig, client.Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	w.bindVolumes(t)
 
 	on := v1alpha1.SyncRule{Enabled: new(true)}
@@ -132,9 +133,9 @@ func (w *world) issue(t *testing.T, name string) pki.Pair {
 		NotAfter:    time.Now().Add(time.Hour),
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	})
-	must(t, err)
-	must(t, os.WriteFile(w.file(name+".crt"), pair.Cert, 0o600))
-	must(t, os.WriteFile(w.file(name+".key"), pair.Key, 0o600))
+	must.Succeed(t, err)
+	must.Succeed(t, os.WriteFile(w.file(name+".crt"), pair.Cert, 0o600))
+	must.Succeed(t, os.WriteFile(w.file(name+".key"), pair.Key, 0o600))
 	return pair
 }
 
@@ -149,7 +150,7 @@ func (w *world) command(ctx context.Context, t *testing.T, name string, args ...
 // bindVolumes runs the part of the tenant's kube-controller-manager that must accept the agent's volumes.
 func (w *world) bindVolumes(t *testing.T) {
 	c := w.tenantConfig
-	must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+	must.Succeed(t, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"t": {Server: c.Host, CertificateAuthorityData: c.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"t": {ClientCertificateData: c.CertData, ClientKeyData: c.KeyData}},
 		Contexts:       map[string]*clientcmdapi.Context{"t": {Cluster: "t", AuthInfo: "t"}},
@@ -157,7 +158,7 @@ func (w *world) bindVolumes(t *testing.T) {
 	}, w.file("kubeconfig")))
 	manager := w.command(t.Context(), t, "kube-controller-manager", "--leader-elect=false", "--secure-port=0",
 		"--controllers=persistentvolume-binder,pvc-protection,pv-protection", "--flex-volume-plugin-dir="+w.file("flex"))
-	must(t, manager.Start())
+	must.Succeed(t, manager.Start())
 	t.Cleanup(func() { _ = manager.Wait() })
 }
 
@@ -203,7 +204,7 @@ func (w *world) start(t *testing.T, node string) running {
 		cancel()
 		return <-ended
 	})}
-	t.Cleanup(func() { must(t, r.stop()) })
+	t.Cleanup(func() { must.Succeed(t, r.stop()) })
 	testkit.Eventually(t, patience, func() error {
 		response, err := http.Get("http://" + r.health + "/readyz")
 		if err != nil {
@@ -217,7 +218,7 @@ func (w *world) start(t *testing.T, node string) running {
 
 func listen(t *testing.T) net.Listener {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	must.Succeed(t, err)
 	return listener
 }
 
@@ -237,7 +238,7 @@ func (w *world) run(t *testing.T, pod *corev1.Pod, address string) *corev1.Pod {
 	t.Helper()
 	onHost := &corev1.Pod{ObjectMeta: w.onHost(pod)}
 	await(t, w.host, onHost, nil)
-	must(t, w.host.SubResource("binding").Create(t.Context(), onHost, &corev1.Binding{Target: corev1.ObjectReference{Name: nodeName}}))
+	must.Succeed(t, w.host.SubResource("binding").Create(t.Context(), onHost, &corev1.Binding{Target: corev1.ObjectReference{Name: nodeName}}))
 	editStatus(t, w.host, onHost, func() {
 		onHost.Status.Phase, onHost.Status.PodIP = corev1.PodRunning, address
 		onHost.Status.Conditions = append(onHost.Status.Conditions, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue})
@@ -252,7 +253,7 @@ func (w *world) awaitEvent(t *testing.T, about client.Object, reason, text strin
 	t.Helper()
 	testkit.Eventually(t, patience, func() error {
 		var events corev1.EventList
-		must(t, w.tenant.List(t.Context(), &events, client.MatchingFields{"involvedObject.uid": string(about.GetUID()), "reason": reason}))
+		must.Succeed(t, w.tenant.List(t.Context(), &events, client.MatchingFields{"involvedObject.uid": string(about.GetUID()), "reason": reason}))
 		var messages []string
 		for _, event := range events.Items {
 			messages = append(messages, event.Message)
@@ -281,13 +282,6 @@ func newPod(namespace, name string, volumes ...corev1.VolumeSource) *corev1.Pod 
 	return pod
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func expect[T comparable](what string, got, want T) error {
 	if got != want {
 		return fmt.Errorf("%s: got %v, want %v", what, got, want)
@@ -305,7 +299,7 @@ func contains(what, got, want string) error {
 func create(t *testing.T, c client.Client, objects ...client.Object) {
 	t.Helper()
 	for _, object := range objects {
-		must(t, c.Create(t.Context(), object))
+		must.Succeed(t, c.Create(t.Context(), object))
 	}
 }
 
@@ -346,7 +340,7 @@ func editStatus(t *testing.T, c client.Client, object client.Object, change func
 
 func editPart(t *testing.T, c client.Client, object client.Object, subresource string, change func()) {
 	t.Helper()
-	must(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	must.Succeed(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		await(t, c, object, nil)
 		if change(); subresource == "" {
 			return c.Update(t.Context(), object)

@@ -16,23 +16,17 @@ import (
 	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/pinnedtls"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, func() error { return nil })) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func tarOf(t *testing.T, name string, content []byte) []byte {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
-	check(t, w.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}))
+	must.Succeed(t, w.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}))
 	_, err := w.Write(content)
-	check(t, errors.Join(err, w.Close()))
+	must.Succeed(t, errors.Join(err, w.Close()))
 	return out.Bytes()
 }
 
@@ -57,10 +51,10 @@ func TestFetchPassesOverWhatIsNotTheImage(t *testing.T) {
 	key := pinnedtls.NewKey()
 	serve := func(key pinnedtls.Key, archive []byte) string {
 		shelf := Shelf(t.TempDir())
-		check(t, os.MkdirAll(filepath.Dir(shelf.Archive(image.Digest)), 0o755))
-		check(t, os.WriteFile(shelf.Archive(image.Digest), archive, 0o644))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(shelf.Archive(image.Digest)), 0o755))
+		must.Succeed(t, os.WriteFile(shelf.Archive(image.Digest), archive, 0o644))
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		check(t, err)
+		must.Succeed(t, err)
 		t.Cleanup(func() { listener.Close() })
 		go func() { _ = shelf.Serve(listener, key) }()
 		return listener.Addr().String()

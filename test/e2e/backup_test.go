@@ -21,6 +21,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/backup"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // memento is what a user has of a cluster from before its backup.
@@ -38,7 +39,7 @@ func (l *lab) remember(cluster string) memento {
 	config := rest.AnonymousClientConfig(l.config(cluster))
 	config.BearerToken = strings.TrimSpace(l.kubectl(cluster, "create", "token", "default"))
 	robot, err := kubernetes.NewForConfig(config)
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	return memento{cluster: l.cluster(cluster), machines: l.machines(cluster).Names(), admin: l.api(cluster), robot: robot}
 }
 
@@ -48,7 +49,7 @@ func (l *lab) requireRestored(m memento, nodeCount int) {
 	t.Helper()
 	for _, api := range []kubernetes.Interface{m.admin, m.robot, l.api(name)} {
 		note, err := api.CoreV1().ConfigMaps("default").Get(t.Context(), "note", metav1.GetOptions{})
-		check(t, err)
+		must.Succeed(t, err)
 		equal(t, "the note", note.Data["text"], "before")
 	}
 	cluster := l.cluster(name)
@@ -58,9 +59,9 @@ func (l *lab) requireRestored(m memento, nodeCount int) {
 
 	nodes := l.readyNodes(name, nodeCount)
 	pods, err := m.admin.CoreV1().Pods("").List(t.Context(), all)
-	check(t, err)
+	must.Succeed(t, err)
 	leases, err := m.admin.CoordinationV1().Leases(corev1.NamespaceNodeLease).List(t.Context(), all)
-	check(t, err)
+	must.Succeed(t, err)
 	traces := l.machines(name).Names()
 	for _, pod := range pods.Items {
 		traces = append(traces, pod.Spec.NodeName)
@@ -75,7 +76,7 @@ func (l *lab) requireRestored(m memento, nodeCount int) {
 		addresses = append(addresses, nodes[node].Status.Addresses[0].Address)
 	}
 	endpoints, err := m.admin.DiscoveryV1().EndpointSlices("default").Get(t.Context(), "kubernetes", metav1.GetOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	for _, endpoint := range endpoints.Endpoints {
 		if !slices.Contains(addresses, endpoint.Addresses[0]) {
 			t.Fatalf("the Service kubernetes leads to %s, which is not among %v", endpoint.Addresses[0], addresses)
@@ -101,7 +102,7 @@ stringData: {extra.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: ext
 	l.runKeeper(name)
 	before := l.remember(name)
 	key, err := age.GenerateX25519Identity()
-	check(t, err)
+	must.Succeed(t, err)
 	restore := []string{"restore", "phoenix.backup", "--identity", l.file("key.txt", key.String())}
 
 	l.step("a backup is taken while the API is down", func(_ *testing.T, l *lab) {
@@ -119,7 +120,7 @@ stringData: {extra.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: ext
 
 		l.kill(name)
 		squatter, err := net.Listen("tcp", before.cluster.Status.Endpoint)
-		check(t, err)
+		must.Succeed(t, err)
 		defer squatter.Close()
 		l.fails(1, append(restore, "--yes"), "nothing was changed", before.cluster.Status.Endpoint+" is in use")
 	})
@@ -128,7 +129,7 @@ stringData: {extra.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: ext
 		disks, _ := filepath.Glob(filepath.Join(l.home(), "local", "*", "machines", "*"))
 		equal(t, "the number of disks", len(disks), 2)
 		for _, disk := range disks {
-			check(t, os.RemoveAll(disk))
+			must.Succeed(t, os.RemoveAll(disk))
 		}
 		contains(t, l.must(append(restore, "--yes")...).stderr, "default/data")
 		l.requireRestored(before, 2)
@@ -177,7 +178,7 @@ func TestLocalRestoreKilledAfterDelete(t *testing.T) {
 	before := l.remember(name)
 	l.must("backup", name, "-o", "three.backup")
 	l.deleteWithoutTrace(name)
-	check(t, os.RemoveAll(l.home()))
+	must.Succeed(t, os.RemoveAll(l.home()))
 
 	restore := []string{"restore", "cluster", name, "--from", "three.backup", "--yes"}
 	killAt := func(step string) {
@@ -216,6 +217,6 @@ func TestLocalRestoreFromBeforeUpgrade(t *testing.T) {
 	l.requireRestored(before, 1)
 	equal(t, "the version", l.cluster(name).Status.KubernetesVersion, before.cluster.Status.KubernetesVersion)
 	kept, err := backup.Open(files[0], nil)
-	check(t, err)
-	check(t, kept.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, kept.Close())
 }

@@ -14,6 +14,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // TestLocalCluster is a new user's first hour, on one cluster.
@@ -62,7 +63,7 @@ spec: {podSelector: {matchLabels: {app: server}}, policyTypes: [Ingress]}`)
 		contains(t, l.kubectl(demo, "logs", "server"), "serving as server")
 		l.start(kubectlArgs(demo, "port-forward", "pod/server", "18080:8080")...).awaitOutput("Forwarding from 127.0.0.1:18080")
 		body, err := httpGet("http://127.0.0.1:18080")
-		check(t, err)
+		must.Succeed(t, err)
 		equal(t, "the answer", body, "server")
 	})
 

@@ -22,6 +22,7 @@ import (
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/dockerd"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // newDockerLab returns the computer of a user who is not root, may open an engine's socket, and has these bundles.
@@ -30,21 +31,21 @@ func newDockerLab(t *testing.T, versions ...kubeversion.Version) (*lab, *dockerd
 	engine := dockerd.Start(t)
 	// The test's own folders are closed to other users.
 	programs, err := os.MkdirTemp("", "user")
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(programs)) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, os.RemoveAll(programs)) })
 	l := newLab(t)
-	check(t, os.Chmod(filepath.Dir(l.dir), 0o755))
-	check(t, os.Chown(l.dir, user, user))
+	must.Succeed(t, os.Chmod(filepath.Dir(l.dir), 0o755))
+	must.Succeed(t, os.Chown(l.dir, user, user))
 
 	bundles := filepath.Join(programs, "cache", "bundles")
-	check(t, os.MkdirAll(bundles, 0o700))
+	must.Succeed(t, os.MkdirAll(bundles, 0o700))
 	l.binary = filepath.Join(programs, "slipway")
 	linkOrCopy(t, kit.Slipway(), l.binary)
 	for _, version := range versions {
 		bundle := kit.Bundle(t, version)
 		linkOrCopy(t, filepath.Dir(bundle.RootFS()), filepath.Join(bundles, bundle.ID))
 	}
-	check(t, filepath.WalkDir(programs, func(path string, entry fs.DirEntry, err error) error {
+	must.Succeed(t, filepath.WalkDir(programs, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
@@ -58,8 +59,8 @@ func newDockerLab(t *testing.T, versions ...kubeversion.Version) (*lab, *dockerd
 func linkOrCopy(t *testing.T, from, to string) {
 	t.Helper()
 	if exec.Command("cp", "--archive", "--link", from, to).Run() != nil {
-		check(t, os.RemoveAll(to))
-		check(t, exec.Command("cp", "--archive", from, to).Run())
+		must.Succeed(t, os.RemoveAll(to))
+		must.Succeed(t, exec.Command("cp", "--archive", from, to).Run())
 	}
 }
 
@@ -168,7 +169,7 @@ func TestDockerEKSAnywhere(t *testing.T) {
 		l.readyNodes("hub", 2)
 		equal(t, "the management", l.cluster("hub").Spec.Management.Mode, v1alpha1.ManagementSelf)
 		containers, err := engine.ContainerList(t.Context(), client.ContainerListOptions{})
-		check(t, err)
+		must.Succeed(t, err)
 		var holders []string
 		for _, c := range containers.Items {
 			for _, mount := range c.Mounts {
@@ -198,7 +199,7 @@ func TestDockerEKSAnywhere(t *testing.T) {
 		// A reboot of the computer would stop these too.
 		for _, part := range []string{"gateway", "endpoint"} {
 			_, err := engine.ContainerKill(t.Context(), "slipway-"+l.id("hub")+"-hub_"+part, client.ContainerKillOptions{})
-			check(t, err)
+			must.Succeed(t, err)
 		}
 		l.must("start", "cluster", "hub")
 		l.readyNodes("hub", 2)

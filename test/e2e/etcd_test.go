@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/internal/etcdclient"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // etcdOn returns a client of one machine's member, with an API server's credentials.
@@ -29,7 +30,7 @@ func (l *lab) etcdOn(cluster string, member inventory.Machine) *clientv3.Client 
 	client, err := etcdclient.New(etcdclient.Credentials{
 		CA: read("etcd/ca.crt"), Cert: read("apiserver-etcd-client.crt"), Key: read("apiserver-etcd-client.key"),
 	}, member.Address)
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	l.t.Cleanup(func() { client.Close() })
 	return client
 }
@@ -55,7 +56,7 @@ func (l *lab) requireMembers(cluster, group string, want int) {
 	l.t.Helper()
 	holders := l.machines(cluster).InGroup(group)
 	list, err := l.etcdOn(cluster, holders[0]).MemberList(l.t.Context())
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	var voters []string
 	for _, member := range list.Members {
 		equal(l.t, member.Name+" is a learner", member.IsLearner, false)

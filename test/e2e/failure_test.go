@@ -11,6 +11,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestLocalDeleteAfterKilledCreate(t *testing.T) {
@@ -56,7 +57,7 @@ func TestLocalInterruptedCreate(t *testing.T) {
 
 	l.step("with the state folder gone, delete takes only the ID that it is given", func(t *testing.T, l *lab) {
 		id := l.id("resumed")
-		check(t, os.RemoveAll(filepath.Join(l.home(), "clusters")))
+		must.Succeed(t, os.RemoveAll(filepath.Join(l.home(), "clusters")))
 		t.Cleanup(func() { l.run("delete", "cluster", "resumed", "--id", id, "--yes") })
 		contains(t, l.must("delete", "cluster", "resumed", "--yes").stderr, "--id "+id)
 		if len(processesIn(id)) == 0 {

@@ -22,6 +22,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // awkward is text that a shell, a template or kubelet would rewrite.
@@ -30,7 +31,7 @@ const awkward = "it's \"$(touch /tmp/x)\" $(PATH) $$ `id` {{ .Release }} \\n\nse
 func quoted(t *testing.T, text string) string {
 	t.Helper()
 	data, err := json.Marshal(text)
-	check(t, err)
+	must.Succeed(t, err)
 	return string(data)
 }
 
@@ -106,7 +107,7 @@ nodes:
 		equal(t, "the server", config.Host, "https://127.0.0.1:16443")
 		config.ServerName = "api.example.test"
 		_, err := kubernetes.NewForConfigOrDie(config).Discovery().ServerVersion()
-		check(t, err)
+		must.Succeed(t, err)
 	})
 
 	l.step("the mount and the port mappings reach a pod", func(t *testing.T, l *lab) {

@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/fluxkit"
 	"slipway.dev/slipway/internal/testkit/githost"
+	"slipway.dev/slipway/internal/testkit/must"
 	vmlab "slipway.dev/slipway/test/lab"
 )
 
@@ -30,7 +31,7 @@ func newGitSite(t *testing.T, repository, fluxHome string) gitSite {
 	s := gitSite{registry: newTestSite(t, "puller", "marker-registry"), repository: repository, fluxHome: fluxHome}
 	s.Host = githost.Start(t, testHost)
 	images, err := fluxkit.Images()
-	check(t, err)
+	must.Succeed(t, err)
 	for name, image := range images {
 		_, path, _ := strings.Cut(name, "/")
 		s.registry.push(t, path, image)
@@ -62,7 +63,7 @@ func (s gitSite) checkCreated(l *lab, path string) {
 	l.kubectl("hub", "wait", "--for=condition=Available", "--timeout=0", "-n", s.fluxHome, "deployment/source-controller", "deployment/kustomize-controller")
 	l.kubectl("hub", "wait", "--for=condition=Available", "--timeout=0", "-n", "slipway-system", "deployment/slipway-manager")
 	local, err := os.ReadFile(state.Home(l.home()).Cluster("hub").SpecPath())
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	fresh := s.Clone(l.t, s.repository, "main")
 	equal(l.t, "the file in git", fresh.Read(path), string(local))
 	contains(l.t, l.must("describe", "cluster", "hub").stdout, "main@sha1:"+fresh.Head())
@@ -174,7 +175,7 @@ func TestGitOpsOnVSphere(t *testing.T) {
 	d = d.with(append(s.env(), "EKSA_GIT_PRIVATE_KEY="+d.file("key", string(s.Key)), "EKSA_GIT_SSH_KEY_PASSPHRASE="+s.Passphrase,
 		"EKSA_GIT_KNOWN_HOSTS="+d.file("known_hosts", s.KnownHosts))...)
 	text, err := d.wanted.EKSA()
-	check(t, err)
+	must.Succeed(t, err)
 	text = strings.Replace(text, "\nspec:\n", fmt.Sprintf(`
 spec:
   gitOpsRef: {kind: FluxConfig, name: fleet}
@@ -215,7 +216,7 @@ spec:
 		web := d.sim.NewCluster(vmlab.VSphere, "web")
 		web.Management.Cluster = "hub"
 		text, err := web.EKSA()
-		check(t, err)
+		must.Succeed(t, err)
 		text = strings.ReplaceAll(text, "\nmetadata:\n", "\nmetadata:\n  namespace: default\n")
 		s.push(d.lab, "web", s.Clone(t, s.repository, "main").Write("clusters/hub/web/eksa-system/eksa-cluster.yaml", text))
 		d.must("delete", "cluster", "web", "--yes")

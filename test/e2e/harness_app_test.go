@@ -21,6 +21,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const appImageName = "example.test/app:1"
@@ -43,21 +45,21 @@ var appBinary = sync.OnceValues(func() ([]byte, error) {
 func appImage(t *testing.T) v1.Image {
 	t.Helper()
 	binary, err := appBinary()
-	check(t, err)
+	must.Succeed(t, err)
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	check(t, w.WriteHeader(&tar.Header{Name: "app", Mode: 0o755, Size: int64(len(binary))}))
+	must.Succeed(t, w.WriteHeader(&tar.Header{Name: "app", Mode: 0o755, Size: int64(len(binary))}))
 	_, err = w.Write(binary)
-	check(t, errors.Join(err, w.Close()))
+	must.Succeed(t, errors.Join(err, w.Close()))
 	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil })
-	check(t, err)
+	must.Succeed(t, err)
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{Entrypoint: []string{"/app", "serve"}, User: "65534"},
 	})
-	check(t, err)
+	must.Succeed(t, err)
 	image, err = mutate.AppendLayers(image, layer)
-	check(t, err)
+	must.Succeed(t, err)
 	return image
 }
 
@@ -65,9 +67,9 @@ func appImage(t *testing.T) v1.Image {
 func (l *lab) loadApp(cluster string) {
 	l.t.Helper()
 	tag, err := name.NewTag(appImageName)
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	archive := filepath.Join(l.dir, "app.tar")
-	check(l.t, tarball.WriteToFile(archive, tag, appImage(l.t)))
+	must.Succeed(l.t, tarball.WriteToFile(archive, tag, appImage(l.t)))
 	l.must("load", "image", archive, "--cluster", cluster)
 }
 

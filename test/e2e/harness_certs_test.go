@@ -17,6 +17,7 @@ import (
 	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/node/certs"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // letYearPass leaves a cluster of one control plane as a year with no manager
@@ -31,20 +32,20 @@ func (l *lab) letYearPass(cluster string) {
 			return []byte(l.inMachine(cluster, machines[0], "cat", "/etc/kubernetes/pki/"+name+suffix))
 		}
 		authority, err := tls.X509KeyPair(read(".crt"), read(".key"))
-		check(t, err)
+		must.Succeed(t, err)
 		authorities = append(authorities, authority)
 	}
 	past := time.Now().Add(-time.Minute)
 	expire := func(valid certs.Set) certs.Set {
 		expired, err := certs.Reissue(valid, authorities, past)
-		check(t, err)
+		must.Succeed(t, err)
 		return expired
 	}
 	for _, machine := range machines {
 		var valid certs.Set
-		check(t, json.Unmarshal([]byte(l.inMachine(cluster, machine, bootdata.SlipwayPath, "role", certs.Role, certs.List)), &valid))
+		must.Succeed(t, json.Unmarshal([]byte(l.inMachine(cluster, machine, bootdata.SlipwayPath, "role", certs.Role, certs.List)), &valid))
 		input, err := json.Marshal(expire(valid))
-		check(t, err)
+		must.Succeed(t, err)
 		l.withInput(input).inMachine(cluster, machine, bootdata.SlipwayPath, "role", certs.Role, certs.Replace)
 	}
 	l.awaitRefusal(cluster, "certificate has expired")
@@ -53,9 +54,9 @@ func (l *lab) letYearPass(cluster string) {
 	serve.awaitOutput(cluster + ": served")
 	plane := l.file("plane.kubeconfig", l.must("get", "kubeconfig", cluster, "--management").stdout)
 	var secret corev1.Secret
-	check(t, json.Unmarshal([]byte(l.kubectl(cluster, "--kubeconfig", plane, "get", "secret", cluster+"-kubeconfig", "-o", "json")), &secret))
+	must.Succeed(t, json.Unmarshal([]byte(l.kubectl(cluster, "--kubeconfig", plane, "get", "secret", cluster+"-kubeconfig", "-o", "json")), &secret))
 	config, err := clientcmd.Load(secret.Data["value"])
-	check(t, err)
+	must.Succeed(t, err)
 	for _, user := range config.AuthInfos {
 		block, _ := pem.Decode(user.ClientCertificateData)
 		block.Bytes = expire(certs.Set{"admin": block.Bytes})["admin"]
@@ -72,10 +73,10 @@ func (l *lab) letYearPass(cluster string) {
 	// Paused, Cluster API leaves the administrator's certificate expired.
 	l.must("stop", "cluster", cluster)
 	secret.Data["value"], err = clientcmd.Write(*config)
-	check(t, err)
+	must.Succeed(t, err)
 	secret.ResourceVersion = ""
 	input, err := json.Marshal(secret)
-	check(t, err)
+	must.Succeed(t, err)
 	l.withInput(input).kubectl(cluster, "--kubeconfig", plane, "replace", "-f", "-")
 	serve.signal(syscall.SIGTERM)
 }

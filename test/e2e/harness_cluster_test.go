@@ -18,6 +18,7 @@ import (
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // spec writes a native file for a cluster, given the lines below "spec:", and returns its path.
@@ -60,7 +61,7 @@ func (l *lab) config(cluster string) *rest.Config {
 		&clientcmd.ClientConfigLoadingRules{ExplicitPath: l.kubeconfig()},
 		&clientcmd.ConfigOverrides{CurrentContext: "slipway-" + cluster},
 	).ClientConfig()
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	config.QPS, config.Timeout = -1, 20*time.Second
 	return config
 }
@@ -68,7 +69,7 @@ func (l *lab) config(cluster string) *rest.Config {
 func (l *lab) api(cluster string) kubernetes.Interface {
 	l.t.Helper()
 	api, err := kubernetes.NewForConfig(l.config(cluster))
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	return api
 }
 
@@ -102,7 +103,7 @@ func (l *lab) inMachine(cluster, machine string, command ...string) string {
 func (l *lab) readyNodes(cluster string, want int) map[string]corev1.Node {
 	l.t.Helper()
 	list, err := l.api(cluster).CoreV1().Nodes().List(l.t.Context(), metav1.ListOptions{})
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	nodes := map[string]corev1.Node{}
 	var names []string
 	for _, node := range list.Items {

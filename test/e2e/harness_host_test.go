@@ -18,6 +18,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func (l *lab) id(cluster string) string {
@@ -82,7 +83,7 @@ func (l *lab) traces(cluster, id string) []string {
 		}
 	}
 	mounts, err := os.ReadFile("/proc/self/mountinfo")
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	for mount := range strings.Lines(string(mounts)) {
 		if strings.Contains(mount, id) {
 			add("mount", mount)
@@ -99,7 +100,7 @@ func (l *lab) traces(cluster, id string) []string {
 			found = append(found, object)
 		}
 	}
-	check(l.t, filepath.WalkDir(l.home(), func(path string, entry fs.DirEntry, err error) error {
+	must.Succeed(l.t, filepath.WalkDir(l.home(), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && path != l.home() && strings.HasPrefix(entry.Name(), cluster) {
 			add("state", path)
 			if entry.IsDir() {
@@ -119,14 +120,14 @@ func networkObjects(t *testing.T) []string {
 	t.Helper()
 	var objects []string
 	links, err := netlink.LinkList()
-	check(t, err)
+	must.Succeed(t, err)
 	for _, link := range links {
 		if link.Type() == "bridge" || link.Type() == "veth" {
 			objects = append(objects, "link: "+link.Attrs().Name+" "+link.Attrs().Alias)
 		}
 	}
 	tables, err := (&nftables.Conn{}).ListTables()
-	check(t, err)
+	must.Succeed(t, err)
 	for _, table := range tables {
 		objects = append(objects, "firewall: "+table.Name)
 	}
@@ -148,8 +149,8 @@ const testHost = "198.51.100.1"
 func addTestHost(t *testing.T) {
 	t.Helper()
 	lo, err := netlink.LinkByName("lo")
-	check(t, err)
+	must.Succeed(t, err)
 	address, err := netlink.ParseAddr(testHost + "/32")
-	check(t, err)
-	check(t, netlink.AddrReplace(lo, address))
+	must.Succeed(t, err)
+	must.Succeed(t, netlink.AddrReplace(lo, address))
 }

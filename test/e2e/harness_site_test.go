@@ -24,6 +24,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"k8s.io/client-go/util/cert"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // testSite is a company's TLS server on the test host: a registry that wants a
@@ -39,10 +41,10 @@ type testSite struct {
 func listenOnTestHost(t *testing.T, server *httptest.Server) *httptest.Server {
 	t.Helper()
 	addTestHost(t)
-	check(t, server.Listener.Close())
+	must.Succeed(t, server.Listener.Close())
 	var err error
 	server.Listener, err = net.Listen("tcp", testHost+":0")
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(server.Close)
 	return server
 }
@@ -50,12 +52,12 @@ func listenOnTestHost(t *testing.T, server *httptest.Server) *httptest.Server {
 func newTestSite(t *testing.T, username, password string) *testSite {
 	t.Helper()
 	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey(testHost, nil, nil)
-	check(t, err)
+	must.Succeed(t, err)
 	certificate, err := tls.X509KeyPair(certPEM, keyPEM)
-	check(t, err)
+	must.Succeed(t, err)
 	site := &testSite{caPEM: string(certPEM), login: authn.Basic{Username: username, Password: password}}
 	site.signingKey, err = rsa.GenerateKey(rand.Reader, 2048)
-	check(t, err)
+	must.Succeed(t, err)
 
 	mux := http.NewServeMux()
 	images := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
@@ -89,16 +91,16 @@ func (s *testSite) port() int { return s.Listener.Addr().(*net.TCPAddr).Port }
 func (s *testSite) push(t *testing.T, repository string, image v1.Image) {
 	t.Helper()
 	tag, err := name.NewTag(s.Listener.Addr().String() + "/" + repository)
-	check(t, err)
+	must.Succeed(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(s.caPEM))
-	check(t, remote.Write(tag, image, remote.WithAuth(&s.login), remote.WithTransport(&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}})))
+	must.Succeed(t, remote.Write(tag, image, remote.WithAuth(&s.login), remote.WithTransport(&http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}})))
 }
 
 func (s *testSite) token(t *testing.T, audience, subject string, groups ...string) string {
 	t.Helper()
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: s.signingKey}, nil)
-	check(t, err)
+	must.Succeed(t, err)
 	token, err := jwt.Signed(signer).Claims(struct {
 		jwt.Claims
 		Groups []string `json:"groups"`
@@ -106,6 +108,6 @@ func (s *testSite) token(t *testing.T, audience, subject string, groups ...strin
 		jwt.Claims{Issuer: s.URL, Subject: subject, Audience: jwt.Audience{audience}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour))},
 		groups,
 	}).Serialize()
-	check(t, err)
+	must.Succeed(t, err)
 	return token
 }

@@ -24,6 +24,7 @@ import (
 	"slipway.dev/slipway/internal/testkit/dockerd"
 	"slipway.dev/slipway/internal/testkit/fluxkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 	vmlab "slipway.dev/slipway/test/lab"
 )
 
@@ -103,8 +104,8 @@ func (l *lab) kubeconfig() string { return filepath.Join(l.dir, "kubeconfig") }
 func (l *lab) file(name, content string) string {
 	l.t.Helper()
 	path := filepath.Join(l.dir, name)
-	check(l.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(l.t, os.WriteFile(path, []byte(content), 0o644))
+	must.Succeed(l.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must.Succeed(l.t, os.WriteFile(path, []byte(content), 0o644))
 	return path
 }
 
@@ -122,7 +123,7 @@ func (l *lab) start(args ...string) *process {
 	p := &process{t: l.t, cmd: exec.Command(l.binary, args...), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = l.dir, l.env, &p.stdout, &p.stderr
 	p.cmd.Stdin, p.cmd.SysProcAttr = bytes.NewReader(l.stdin), &syscall.SysProcAttr{Credential: l.user}
-	check(l.t, p.cmd.Start())
+	must.Succeed(l.t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // wait reports the status.
 		close(p.exited)
@@ -212,7 +213,7 @@ func (l *lab) decode(into any, args ...string) {
 	if r.code != 0 {
 		l.t.Fatalf("slipway %s: exit status %d\n%s", strings.Join(args, " "), r.code, r)
 	}
-	check(l.t, json.Unmarshal([]byte(r.stdout), into))
+	must.Succeed(l.t, json.Unmarshal([]byte(r.stdout), into))
 }
 
 // report logs what a person would look at after a failure.
@@ -243,13 +244,6 @@ func (b *lockedBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buffer.String()
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func contains(t *testing.T, text string, parts ...string) {

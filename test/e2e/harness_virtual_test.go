@@ -15,6 +15,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 )
 
@@ -68,7 +69,7 @@ func (c tenant) until(want string, args ...string) {
 func (c tenant) object() *v1alpha1.Cluster {
 	c.t.Helper()
 	cluster := &v1alpha1.Cluster{}
-	check(c.t, json.Unmarshal([]byte(c.onHost("get", "swc", c.name, "-o", "json")), cluster))
+	must.Succeed(c.t, json.Unmarshal([]byte(c.onHost("get", "swc", c.name, "-o", "json")), cluster))
 	return cluster
 }
 
@@ -109,7 +110,7 @@ func (c tenant) pods(role string) []corev1.Pod {
 	list, err := c.api(hostName).CoreV1().Pods(c.namespace).List(c.t.Context(), metav1.ListOptions{
 		LabelSelector: fmt.Sprintf("%s=%s,%s=%s", virtual.TenantLabel, c.object().Status.Virtual.ID, virtual.RoleLabel, role),
 	})
-	check(c.t, err)
+	must.Succeed(c.t, err)
 	return list.Items
 }
 

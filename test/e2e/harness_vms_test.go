@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/testkit/must"
 	vmlab "slipway.dev/slipway/test/lab"
 )
 
@@ -60,7 +61,7 @@ func (d datacenter) loggedIn() datacenter { return d.with(d.sim.EKSAEnv()...) }
 func (d datacenter) eksa() string {
 	d.t.Helper()
 	text, err := d.wanted.EKSA()
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	return d.file(d.wanted.Name+".yaml", text)
 }
 
@@ -68,7 +69,7 @@ func (d datacenter) eksa() string {
 func (d datacenter) native() string {
 	d.t.Helper()
 	text, err := d.wanted.Native()
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	return d.file(d.wanted.Name+".yaml", text)
 }
 
@@ -90,7 +91,7 @@ func (d datacenter) settled() inventory.Machines {
 func (d datacenter) inVM(machine string, command ...string) string {
 	d.t.Helper()
 	output, err := d.sim.Exec(d.t.Context(), machine, command...)
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	return output
 }
 

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // TestLocalInstalled installs the last commit as a user would, and makes three
@@ -14,7 +16,7 @@ import (
 func TestLocalInstalled(t *testing.T) {
 	l := newLab(t)
 	root, err := filepath.Abs("../..")
-	check(t, err)
+	must.Succeed(t, err)
 	if _, err := os.Stat(filepath.Join(root, ".git")); err != nil {
 		t.Skip("the source is not a git checkout")
 	}
@@ -29,7 +31,7 @@ func TestLocalInstalled(t *testing.T) {
 			t.Fatalf("%v: %v\n%s", command, err, output)
 		}
 	}
-	check(t, os.RemoveAll(clone))
+	must.Succeed(t, os.RemoveAll(clone))
 
 	l.binary = filepath.Join(bin, "slipway")
 	l.must("create", "cluster", "installed", "--control-planes", "3")

@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/components"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const hubSpec = `
@@ -77,7 +78,7 @@ func TestManagementCluster(t *testing.T) {
 			return nil
 		})
 		for _, pid := range victims {
-			check(t, syscall.Kill(pid, syscall.SIGKILL))
+			must.Succeed(t, syscall.Kill(pid, syscall.SIGKILL))
 		}
 		l.awaitWorkload()
 		if after := workers(); len(after) != 1 || slices.Equal(after, before) {
@@ -98,7 +99,7 @@ func TestManagementCluster(t *testing.T) {
 		address, _, _ = strings.Cut(address, `"`)
 		// The endpoint answers plain HTTP with an error page, which shows who has reached it.
 		host, port, err := net.SplitHostPort(address)
-		check(t, err)
+		must.Succeed(t, err)
 		knock := []string{"--", "bash", "-c", fmt.Sprintf(`exec 3<>/dev/tcp/%s/%s && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3`, host, port)}
 		contains(t, l.run(append([]string{"exec", l.machines("hub")[0].Name, "--cluster", "hub"}, knock...)...).stdout, "HTTPS server")
 		contains(t, l.run(append([]string{"exec", web, "--cluster", "web", "-n", "team"}, knock...)...).stderr, "refused")
@@ -206,7 +207,7 @@ func TestManagementHighlyAvailable(t *testing.T) {
 	}
 
 	id := l.id("hub")
-	check(t, os.RemoveAll(filepath.Join(l.home(), "clusters")))
+	must.Succeed(t, os.RemoveAll(filepath.Join(l.home(), "clusters")))
 	file := filepath.Join(l.dir, "hub.yaml")
 	l.fails(1, []string{"delete", "cluster", "-f", file, "--yes"}, "nothing was deleted", "--id "+id, "hub-md-")
 	l.must("delete", "cluster", "-f", file, "--id", id, "--yes")
@@ -222,7 +223,7 @@ func (l *lab) awaitWorkload() {
 func (l *lab) leader() string {
 	l.t.Helper()
 	lease, err := l.api("hub").CoordinationV1().Leases(components.Namespace).Get(l.t.Context(), "slipway-manager", metav1.GetOptions{})
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	pod, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
 	return pod
 }

@@ -16,6 +16,7 @@ import (
 
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func (l *lab) allAtDefaultVersion(cluster string, nodes int) {
@@ -25,7 +26,7 @@ func (l *lab) allAtDefaultVersion(cluster string, nodes int) {
 		equal(l.t, "the version of "+name, node.Status.NodeInfo.KubeletVersion, want)
 	}
 	server, err := l.api(cluster).Discovery().ServerVersion()
-	check(l.t, err)
+	must.Succeed(l.t, err)
 	equal(l.t, "the API's version", server.GitVersion, want)
 }
 
@@ -156,7 +157,7 @@ spec: {type: NodePort, selector: {app: web}, ports: [{port: 8080, nodePort: 3008
 		t.Errorf("%d writes were acknowledged, and %d calls of the Service failed, the last with: %v", acknowledged.Len(), calls.failures, calls.lastErr)
 	}
 	stored, err := configMaps.List(t.Context(), metav1.ListOptions{})
-	check(t, err)
+	must.Succeed(t, err)
 	for _, configMap := range stored.Items {
 		acknowledged.Delete(configMap.Name)
 	}

@@ -20,6 +20,7 @@ import (
 	"slipway.dev/slipway/internal/etcdclient"
 	"slipway.dev/slipway/internal/pki"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/keys"
 )
@@ -29,17 +30,17 @@ func (c tenant) etcdMembers() (names []string) {
 	c.t.Helper()
 	server := c.pods(virtual.RoleServer)[0].Name
 	secret, err := c.api(hostName).CoreV1().Secrets(c.namespace).Get(c.t.Context(), strings.TrimSuffix(server, "-0"), metav1.GetOptions{})
-	check(c.t, err)
+	must.Succeed(c.t, err)
 	files := keys.Files(secret.Data)
 	forward := c.start(kubectlArgs(hostName, "-n", c.namespace, "port-forward", server, etcdclient.ClientPort)...)
 	defer forward.signal(syscall.SIGKILL)
 	forward.awaitOutput("Forwarding from")
 	pair := files.Pair(virtual.EtcdClient)
 	etcd, err := etcdclient.New(etcdclient.Credentials{CA: files.Pair(virtual.EtcdCA).Cert, Cert: pair.Cert, Key: pair.Key}, "127.0.0.1")
-	check(c.t, err)
+	must.Succeed(c.t, err)
 	defer etcd.Close()
 	list, err := etcd.MemberList(c.t.Context())
-	check(c.t, err)
+	must.Succeed(c.t, err)
 	for _, member := range list.Members {
 		names = append(names, member.Name)
 	}
@@ -87,7 +88,7 @@ func TestVirtualOnAnotherHost(t *testing.T) {
 	})
 
 	authority, err := pki.NewAuthority("a company's own")
-	check(t, err)
+	must.Succeed(t, err)
 	const settings = `
   kubernetesVersion: "1.33"
   provider:
@@ -129,8 +130,8 @@ data: {tls.crt: %s, tls.key: %s}`
 		roots := x509.NewCertPool()
 		roots.AppendCertsFromPEM(authority.Cert)
 		conn, err := tls.DialWithDialer(&net.Dialer{Timeout: 10 * time.Second}, "tcp", c.object().Status.Endpoint, &tls.Config{RootCAs: roots, ServerName: "old.example.test"})
-		check(t, err)
-		check(t, conn.Close())
+		must.Succeed(t, err)
+		must.Succeed(t, conn.Close())
 
 		l.kubectl("old", "create", "priorityclass", "urgent", "--value=7")
 		l.kubectl("old", "create", "ingress", "shop", "--rule=shop.example.test/*=web:80")

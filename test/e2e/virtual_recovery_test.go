@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 )
 
@@ -169,7 +170,7 @@ func TestVirtualFailures(t *testing.T) {
 			"replace", "a-server-0", "spec.controlPlane.apiServer", "kube-apiserver keeps exiting", "unknown flag: --no-such-flag")
 		l.must("generate", "support-bundle", "--cluster", "a", "-o", "support.tar.gz")
 		listing, err := exec.Command("tar", "-tf", l.dir+"/support.tar.gz").Output()
-		check(t, err)
+		must.Succeed(t, err)
 		contains(t, string(listing), "host/a-server-0/kube-apiserver.log", "host/slipway-virtual-")
 		l.must("apply", "--yes", "-f", c.file(" {provider: {virtual: {}}}"))
 		c.inside("get", "configmap", "kept")

@@ -27,6 +27,7 @@ import (
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	vmlab "slipway.dev/slipway/test/lab"
 )
 
@@ -67,7 +68,7 @@ func TestVSphereCluster(t *testing.T) {
 
 	d.step("it makes a VM itself, with a new password", func(t *testing.T, d datacenter) {
 		before, old := d.machines("prod").Names(), d.sim.Login(d.platform).Password
-		check(t, d.sim.SetPassword(t.Context(), d.platform, "marker-"+rand.Text()))
+		must.Succeed(t, d.sim.SetPassword(t.Context(), d.platform, "marker-"+rand.Text()))
 		d.wanted.Workers.Count++
 		d.fails(1, []string{"apply", "-f", d.eksa()}, "credentials:")
 		contains(t, d.loggedIn().must("apply", "-f", d.eksa()).stdout, "Secret prod-credentials")
@@ -110,7 +111,7 @@ func TestNutanixCluster(t *testing.T) {
 
 	d.step("with the state gone, the file finds the VMs, and only their ID deletes them", func(t *testing.T, d datacenter) {
 		id, remove := d.id("edge"), []string{"delete", "cluster", "-f", d.native(), "--yes"}
-		check(t, os.RemoveAll(d.home()))
+		must.Succeed(t, os.RemoveAll(d.home()))
 		contains(t, d.loggedIn().must(remove...).stderr, "is on nutanix", "--id "+id)
 		equal(t, "the number of VMs", len(d.sim.VMs()), 3)
 		d.loggedIn().must(append(remove, "--id", id)...)
@@ -218,7 +219,7 @@ func TestVSphereFailover(t *testing.T) {
 	}
 	equal(t, "the number of holders", len(holders()), 1)
 	first, killed := holders()[0].Name, time.Now()
-	check(t, d.sim.Kill(t.Context(), first))
+	must.Succeed(t, d.sim.Kill(t.Context(), first))
 
 	testkit.Eventually(t, patience, func() error {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
@@ -232,7 +233,7 @@ func TestVSphereFailover(t *testing.T) {
 		t.Fatalf("the address went from %s to %v", first, now)
 	}
 
-	check(t, d.sim.PowerOn(t.Context(), first))
+	must.Succeed(t, d.sim.PowerOn(t.Context(), first))
 	d.must("start", "cluster", "prod")
 	d.settled()
 	equal(t, "the number of holders", len(holders()), 1)
@@ -304,7 +305,7 @@ func TestVSphereManagement(t *testing.T) {
 	d.step("a restore, after the password has changed", func(t *testing.T, d datacenter) {
 		d.kubectl("hub", "create", "configmap", "kept")
 		d.must("backup", "hub", "-o", "hub.backup")
-		check(t, d.sim.SetPassword(t.Context(), d.platform, rand.Text()))
+		must.Succeed(t, d.sim.SetPassword(t.Context(), d.platform, rand.Text()))
 		d.loggedIn().must("restore", "hub.backup", "--yes")
 		d.settled()
 		d.kubectl("hub", "get", "configmap", "kept")
@@ -315,7 +316,7 @@ func TestVSphereManagement(t *testing.T) {
 
 func (d datacenter) object(cluster *v1alpha1.Cluster) string {
 	text, err := yaml.Marshal(cluster)
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	return d.file("edited.yaml", string(text))
 }
 
@@ -327,18 +328,18 @@ func (d datacenter) ssh(said, address, command string) string {
 		d.t.Fatalf("nothing says how to log in:\n%s", said)
 	}
 	key, err := os.ReadFile(how[1])
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	signer, err := ssh.ParsePrivateKey(key)
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	client, err := ssh.Dial("tcp", net.JoinHostPort(address, "22"), &ssh.ClientConfig{
 		User: how[2], Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}, HostKeyCallback: ssh.InsecureIgnoreHostKey(), Timeout: patience,
 	})
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	defer client.Close()
 	session, err := client.NewSession()
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	output, err := session.CombinedOutput(command)
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	return string(output)
 }
 
@@ -348,9 +349,9 @@ func (d datacenter) checkAddresses(machines inventory.Machines) {
 	first, last := d.wanted.Pool(0)
 	for _, machine := range machines {
 		vm, err := d.sim.VM(machine.Name)
-		check(d.t, err)
+		must.Succeed(d.t, err)
 		address, err := netip.ParseAddr(machine.Address)
-		check(d.t, err)
+		must.Succeed(d.t, err)
 		equal(d.t, "the addresses of "+machine.Name, fmt.Sprint(slices.DeleteFunc(vm.Addresses, func(a netip.Addr) bool { return a == d.wanted.Endpoint() })),
 			fmt.Sprint([]netip.Addr{address}))
 		equal(d.t, "whether "+machine.Address+" is in the pool", !address.Less(first) && !last.Less(address), d.wanted.StaticPool)

@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/components"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // marker stands for a password, and must turn up nowhere but in Secrets.
@@ -58,7 +59,7 @@ func TestManagementFleet(t *testing.T) {
 func (d *desk) live(hub, namespace, name string) *v1alpha1.Cluster {
 	d.t.Helper()
 	cluster := &v1alpha1.Cluster{}
-	check(d.t, d.api(hub).client.Get(d.t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, cluster))
+	must.Succeed(d.t, d.api(hub).client.Get(d.t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, cluster))
 	return cluster
 }
 
@@ -198,7 +199,7 @@ func tenant(admin *desk) {
 	admin.kubectl("hub", "create", "serviceaccount", "user", "-n", "tenant")
 	admin.kubectl("hub", "create", "rolebinding", "user", "-n", "tenant", "--clusterrole=slipway-cluster-editor", "--serviceaccount=tenant:user")
 	kubeconfig, err := admin.api("hub").kubeconfigOf(client.ObjectKey{Namespace: "tenant", Name: "user"})
-	check(admin.t, err)
+	must.Succeed(admin.t, err)
 	d := admin.another(admin.t).with("KUBECONFIG=" + kubeconfig)
 	kubectl := func(args ...string) result { return d.exec(d.bundle.Binary("kubectl"), args...) }
 	await := func(name, message string) {
@@ -262,11 +263,11 @@ func sharedSecrets(d *desk) {
 
 func skew(d *desk) {
 	api, record := d.api("hub").client, &corev1.ConfigMap{}
-	check(d.t, api.Get(d.t.Context(), client.ObjectKey{Namespace: components.Namespace, Name: "slipway-components"}, record))
+	must.Succeed(d.t, api.Get(d.t.Context(), client.ObjectKey{Namespace: components.Namespace, Name: "slipway-components"}, record))
 	installed := record.Data["data.json"]
 	pretend := func(revision int) {
 		record.Data["data.json"] = strings.Replace(installed, fmt.Sprintf(`"revision":%d`, components.Revision), fmt.Sprintf(`"revision":%d`, revision), 1)
-		check(d.t, api.Update(d.t.Context(), record))
+		must.Succeed(d.t, api.Update(d.t.Context(), record))
 	}
 	pretend(components.Revision + 1)
 	d.expect(d.run("scale", "cluster", "web", "--workers", "2"), 1, "too old for the manager")
@@ -289,7 +290,7 @@ func noLeak(d *desk) {
 	}
 	maps.Copy(places, testkit.Unpack(d.t, filepath.Join(d.dir, "web.tar.gz")))
 	paths := argumentLists(d.t)
-	check(d.t, filepath.WalkDir(d.world.dir, func(path string, _ fs.DirEntry, err error) error {
+	must.Succeed(d.t, filepath.WalkDir(d.world.dir, func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".log") || strings.HasSuffix(path, ".json") && strings.HasPrefix(path, d.home()) {
 			paths = append(paths, path)
 		}
@@ -302,7 +303,7 @@ func noLeak(d *desk) {
 	d.expect(result{output: places[filepath.Join(d.world.dir, "hub-manager.log")]}, 0, "team/web")
 	authority := d.kubectl("hub", "get", "secret", "web-ca", "-n", "team", "-o", `go-template={{index .data "tls.key"}}`)
 	key, err := base64.StdEncoding.DecodeString(authority)
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	for what, secret := range map[string]string{
 		"the password": marker, "the encoded login": base64.StdEncoding.EncodeToString([]byte("puller:" + marker)),
 		"the CA's key": strings.Split(string(key), "\n")[10], "the CA's encoded key": authority[1000:1064],
@@ -318,9 +319,9 @@ func noLeak(d *desk) {
 // argumentLists returns the files that hold those of this test's processes, which have a network namespace to themselves.
 func argumentLists(t *testing.T) (paths []string) {
 	ours, err := os.Readlink("/proc/self/ns/net")
-	check(t, err)
+	must.Succeed(t, err)
 	processes, err := filepath.Glob("/proc/[0-9]*")
-	check(t, err)
+	must.Succeed(t, err)
 	for _, process := range processes {
 		if theirs, _ := os.Readlink(process + "/ns/net"); theirs == ours {
 			paths = append(paths, process+"/cmdline")

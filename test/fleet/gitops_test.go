@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/fluxkit"
 	"slipway.dev/slipway/internal/testkit/githost"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const hubFile = `# The management cluster.
@@ -78,7 +79,7 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		equal(g.t, "the commits", fresh.Subjects(), []string{"Add the cluster hub"})
 		equal(g.t, "the committed file", fresh.Read(hubPath), strings.Replace(text, "  name: hub\n", "  name: hub\n  namespace: default\n", 1))
 		local, err := os.ReadFile(state.Home(g.home()).Cluster("hub").SpecPath())
-		check(g.t, err)
+		must.Succeed(g.t, err)
 		equal(g.t, "the file that was written here", string(local), fresh.Read(hubPath))
 		g.described("hub", "default", "main@sha1:"+fresh.Head())
 		equal(g.t, "the keys of Flux's Secret", g.kubectl("hub", "get", "secret", "flux-system", "-n", "flux-system", "-o", "go-template={{range $k, $_ := .data}}{{$k}} {{end}}"), "identity known_hosts ")
@@ -336,7 +337,7 @@ func TestGitOpsWithExistingFlux(t *testing.T) {
 	g.expect(g.run("create", "cluster", "-f", g.file("web.yaml", workloadFile("web", "default", ", gitOps: {}"))), 1, "has no repository")
 
 	program, err := fluxkit.Program()
-	check(t, err)
+	must.Succeed(t, err)
 	theirs := g.expect(g.exec(program, "install", "--export", "--namespace=platform", "--components=source-controller,kustomize-controller"), 0)
 	g.kubectl("hub", "apply", "--server-side", "-f", g.file("flux.yaml", theirs))
 	deployments := func() string {

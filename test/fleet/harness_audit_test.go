@@ -22,13 +22,14 @@ import (
 	"slipway.dev/slipway/internal/plane"
 	"slipway.dev/slipway/internal/site"
 	"slipway.dev/slipway/internal/state"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const embedded = "embedded"
 
 func (d *desk) owners(name string) (owners []driver.Owner) {
 	d.t.Helper()
-	check(d.t, host{d.world}.Owners(name, &owners))
+	must.Succeed(d.t, host{d.world}.Owners(name, &owners))
 	return owners
 }
 
@@ -49,7 +50,7 @@ func (d *desk) api(name string) *apiServer {
 func (d *desk) machines(owner driver.Owner) (names []string) {
 	d.t.Helper()
 	instances, err := d.List(d.t.Context(), owner)
-	check(d.t, err)
+	must.Succeed(d.t, err)
 	for _, instance := range instances {
 		names = append(names, instance.Name)
 	}
@@ -72,7 +73,7 @@ func (d *desk) planes(name string) (planes map[string]client.Client, done func()
 	folder := state.Home(d.home()).Cluster(name)
 	if _, err := os.Stat(folder.PlaneDir()); err == nil {
 		opened, err := plane.Open(d.t.Context(), plane.Options{Site: &site.Site{Binary: d.binary}, Folder: folder, Bundle: d.bundle})
-		check(d.t, err)
+		must.Succeed(d.t, err)
 		planes[embedded], done = opened.Client, opened.Close
 	}
 	return planes, done
@@ -83,9 +84,9 @@ func (d *desk) objects(c client.Client, key client.ObjectKey) []string {
 	d.t.Helper()
 	cluster := &v1alpha1.Cluster{}
 	err := c.Get(d.t.Context(), key, cluster)
-	check(d.t, client.IgnoreNotFound(err))
+	must.Succeed(d.t, client.IgnoreNotFound(err))
 	parts, partsErr := move.Parts(d.t.Context(), c, key)
-	check(d.t, partsErr)
+	must.Succeed(d.t, partsErr)
 	if err == nil {
 		parts = append(parts, "the Cluster")
 	}
@@ -112,10 +113,10 @@ func (d *desk) auditWhole(name, holder string, born int) {
 	equal(t, "whether an embedded plane is left", planes[embedded] != nil, holder == embedded)
 
 	cluster, capiCluster := &v1alpha1.Cluster{}, &clusterv1.Cluster{}
-	check(t, planes[holder].Get(t.Context(), key, cluster))
-	check(t, planes[holder].Get(t.Context(), key, capiCluster))
+	must.Succeed(t, planes[holder].Get(t.Context(), key, cluster))
+	must.Succeed(t, planes[holder].Get(t.Context(), key, capiCluster))
 	machines, err := inventory.Read(t.Context(), planes[holder], key)
-	check(t, err)
+	must.Succeed(t, err)
 	equal(t, "the move", move.ProgressOf(cluster), move.Progress{})
 	equal(t, "whether it is Ready", meta.IsStatusConditionTrue(cluster.Status.Conditions, v1alpha1.ReadyCondition), true)
 	equal(t, "whether Cluster API is paused", ptr.Deref(capiCluster.Spec.Paused, false), false)
@@ -129,7 +130,7 @@ func (d *desk) auditHistory(name string, born int) {
 	d.t.Helper()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	check(d.t, d.trespasses[name])
+	must.Succeed(d.t, d.trespasses[name])
 	if born >= 0 {
 		equal(d.t, "the number of machines ever made", d.born[name], born)
 	}
@@ -141,7 +142,7 @@ func (d *desk) auditGone(name, namespace string) {
 	t.Helper()
 	equal(t, "the marks that are left", d.owners(name), nil)
 	folders, err := filepath.Glob(filepath.Join(d.home(), "clusters", name+"*"))
-	check(t, err)
+	must.Succeed(t, err)
 	equal(t, "the folders that are left", slices.DeleteFunc(folders, func(path string) bool { return state.Home("").Cluster(filepath.Base(path)).Name != name }), nil)
 	planes, done := d.planes(name)
 	defer done()

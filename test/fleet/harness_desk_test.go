@@ -18,6 +18,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // patience bounds every wait. It catches a hang, and asserts no speed.
@@ -35,14 +37,14 @@ type desk struct {
 func newFleet(t *testing.T) *desk {
 	w := newWorld(t)
 	doors, err := json.Marshal(w.openDoors())
-	check(t, err)
+	must.Succeed(t, err)
 	return (&desk{world: w, env: append(os.Environ(), doorsVar+"="+string(doors), "SUDO_UID=", "SUDO_USER=", lazyCollection)}).another(t)
 }
 
 // another returns an empty desk in the same world.
 func (d *desk) another(t *testing.T) *desk {
 	dir, err := os.MkdirTemp(d.world.dir, "desk")
-	check(t, err)
+	must.Succeed(t, err)
 	other := &desk{world: d.world, t: t, dir: dir, env: d.env}
 	return other.with("SLIPWAY_HOME="+other.home(), "KUBECONFIG="+other.kubeconfig(), "HOME="+dir)
 }
@@ -70,7 +72,7 @@ func (d *desk) kubeconfig() string { return filepath.Join(d.dir, "kubeconfig") }
 func (d *desk) file(name, content string) string {
 	d.t.Helper()
 	path := filepath.Join(d.dir, name)
-	check(d.t, os.WriteFile(path, []byte(content), 0o600))
+	must.Succeed(d.t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
@@ -164,13 +166,6 @@ func (d *desk) tryKubectl(hub string, args ...string) result {
 func (d *desk) kubectl(hub string, args ...string) string {
 	d.t.Helper()
 	return d.expect(d.tryKubectl(hub, args...), 0)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {

@@ -13,6 +13,7 @@ import (
 
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/remote"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // openDoors serves the world to other processes.
@@ -25,7 +26,7 @@ func (w *world) openDoors() doors {
 		return nil
 	})
 	server, listener := rpc.NewServer(), w.listen()
-	check(w.t, server.RegisterName("Host", host{w}))
+	must.Succeed(w.t, server.RegisterName("Host", host{w}))
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go server.ServeCodec(jsonrpc.NewServerCodec(conn))

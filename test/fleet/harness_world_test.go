@@ -26,6 +26,7 @@ import (
 	"slipway.dev/slipway/internal/loopback"
 	"slipway.dev/slipway/internal/testkit/guest"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // world is the fake driver, whose machines do what their boot data would. It outlives the commands that are killed.
@@ -62,7 +63,7 @@ type simulated struct {
 
 func newWorld(t *testing.T) *world {
 	binary, err := os.Executable()
-	check(t, err)
+	must.Succeed(t, err)
 	w := &world{
 		Fake: drivertest.NewFake(), t: t, dir: t.TempDir(), binary: binary,
 		bundle: kit.Bundle(t, kubeversion.Default()), bundles: bundle.Open(os.Getenv("SLIPWAY_CACHE"), bundle.Options{}),
@@ -71,11 +72,11 @@ func newWorld(t *testing.T) *world {
 	}
 	clients, clientsErr := loopback.FreePort()
 	peers, peersErr := loopback.FreePort()
-	check(t, errors.Join(clientsErr, peersErr))
+	must.Succeed(t, errors.Join(clientsErr, peersErr))
 	w.etcd = fmt.Sprintf("http://127.0.0.1:%d", clients)
 	etcd := w.command(t.Context(), "etcd", binary, "role", "etcd", "--data-dir="+filepath.Join(w.dir, "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls="+w.etcd, "--advertise-client-urls="+w.etcd, fmt.Sprintf("--listen-peer-urls=http://127.0.0.1:%d", peers))
-	check(t, etcd.Start())
+	must.Succeed(t, etcd.Start())
 	t.Cleanup(func() {
 		for owner := range w.clusters {
 			w.report(driver.Destroy(context.Background(), w, owner))

@@ -16,6 +16,7 @@ import (
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/drivertest"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // trial is one run of a command, on a cluster of its own.
@@ -157,7 +158,7 @@ func (tr trial) trace() []string {
 	tr.finished()
 	tr.discard()
 	trace, err := os.ReadFile(path)
-	check(tr.t, err)
+	must.Succeed(tr.t, err)
 	return killPoints(tr.t, strings.Split(strings.TrimSpace(string(trace)), "\n"))
 }
 
@@ -170,7 +171,7 @@ func (tr trial) again() {
 // discard ends a trial whose point is made. A cluster that manages itself is spared the move back, for speed.
 func (tr trial) discard() {
 	if owners := tr.owners(tr.name); len(owners) == 1 && tr.managerOf(owners[0]) == owners[0] {
-		check(tr.t, errors.Join(host{tr.world}.CloseEndpoint(owners[0], nil), driver.Destroy(tr.t.Context(), tr.world, owners[0])))
+		must.Succeed(tr.t, errors.Join(host{tr.world}.CloseEndpoint(owners[0], nil), driver.Destroy(tr.t.Context(), tr.world, owners[0])))
 		return
 	}
 	tr.delete()
@@ -182,7 +183,7 @@ func (tr trial) delete() {
 }
 
 func (tr trial) deleteByMarks() {
-	check(tr.t, os.RemoveAll(tr.home()))
+	must.Succeed(tr.t, os.RemoveAll(tr.home()))
 	owners, namesake := tr.owners(tr.name), tr.addNamesake()
 	// Where a context still leads to the cluster, Slipway knows that it exists, and so fails for not deleting it.
 	listing, status := tr.run("delete", "cluster", "-f", tr.file, "--yes"), 0
@@ -196,7 +197,7 @@ func (tr trial) deleteByMarks() {
 		tr.must("delete", "cluster", "-f", tr.file, "--id", owner.ID, "--yes")
 	}
 	equal(tr.t, "the namesake's machines", tr.machines(namesake), []string{"theirs"})
-	check(tr.t, driver.Destroy(tr.t.Context(), tr.Fake, namesake))
+	must.Succeed(tr.t, driver.Destroy(tr.t.Context(), tr.Fake, namesake))
 	if len(owners) == 0 {
 		_ = os.Remove(tr.kubeconfig()) // With no mark left, nothing says whose a context is.
 	}
@@ -208,6 +209,6 @@ func (tr trial) addNamesake() driver.Owner {
 	cluster := drivertest.NewCluster(tr.name)
 	_, networkErr := tr.Fake.EnsureNetwork(tr.t.Context(), driver.NetworkRequest{Cluster: cluster})
 	_, err := tr.Fake.Ensure(tr.t.Context(), driver.Machine{Owner: driver.OwnerOf(cluster), Name: "theirs"})
-	check(tr.t, errors.Join(networkErr, err))
+	must.Succeed(tr.t, errors.Join(networkErr, err))
 	return driver.OwnerOf(cluster)
 }

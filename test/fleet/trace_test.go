@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"slipway.dev/slipway/internal/inventory"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/trace"
 )
 
@@ -18,12 +19,12 @@ func TestTraceOfACreate(t *testing.T) {
 	d := newFleet(t).with("SLIPWAY_REGISTRY_USERNAME=puller", "SLIPWAY_REGISTRY_PASSWORD="+marker)
 	shown := d.must("create", "cluster", "-f", d.spec("demo", "default", workers(1), mirrored), "--trace", "trace.json")
 	data, err := os.ReadFile(filepath.Join(d.dir, "trace.json"))
-	check(t, err)
+	must.Succeed(t, err)
 	if strings.Contains(string(data), marker) {
 		t.Errorf("the password is in the trace:\n%s", data)
 	}
 	var file trace.File
-	check(t, json.Unmarshal(data, &file))
+	must.Succeed(t, json.Unmarshal(data, &file))
 
 	var steps []trace.Event
 	names, last := map[int]string{}, map[string]string{}

@@ -20,6 +20,7 @@ import (
 	"slipway.dev/slipway/internal/driver/nutanix"
 	"slipway.dev/slipway/internal/driver/vsphere"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/test/lab/prism"
 )
 
@@ -40,7 +41,7 @@ func TestConformance(t *testing.T) {
 		path = simulate(t)
 	}
 	loaded, err := config.Load([]string{path}, config.Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	if len(loaded.Clusters) != 1 {
 		t.Fatalf("%s holds %d clusters; give one", path, len(loaded.Clusters))
 	}
@@ -57,7 +58,7 @@ func connect(t *testing.T, loaded *config.Result, cluster *v1alpha1.Cluster) (d 
 	switch p := cluster.Spec.Provider; {
 	case p.VSphere != nil:
 		vcenter := vsphere.New(p.VSphere, login(t, loaded, cluster, p.VSphere.CredentialsRef))
-		t.Cleanup(func() { must(t, vcenter.Close(context.Background())) })
+		t.Cleanup(func() { must.Succeed(t, vcenter.Close(context.Background())) })
 		d = vcenter
 		for _, domain := range p.VSphere.FailureDomains {
 			domains = append(domains, domain.Name)
@@ -80,7 +81,7 @@ func login(t *testing.T, loaded *config.Result, cluster *v1alpha1.Cluster, ref *
 			return driver.Login{Username: string(secret.Data["username"]), Password: string(secret.Data["password"]), APIKey: string(secret.Data["apiKey"])}
 		}
 	}
-	must(t, err)
+	must.Succeed(t, err)
 	t.Fatal("there is no login; set the provider's variables, as docs/providers/vms.md describes")
 	return driver.Login{}
 }
@@ -90,7 +91,7 @@ func simulate(t *testing.T) string {
 	inventory := prism.Sample("1.34")
 	inventory.Subnets[0].Managed = netip.MustParsePrefix("127.2.0.0/24")
 	server, err := prism.Start(prism.Config{Inventory: inventory, Login: prism.Login{Username: "admin", Password: "secret"}})
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(server.Close)
 	t.Setenv("SLIPWAY_NUTANIX_USERNAME", "admin")
 	t.Setenv("SLIPWAY_NUTANIX_PASSWORD", "secret")
@@ -107,15 +108,8 @@ func simulate(t *testing.T) string {
 	}
 	cluster.Spec.ControlPlane.Machine.Nutanix = &v1alpha1.NutanixMachine{Image: v1alpha1.NutanixReference{Name: "ubuntu-kube-1.34"}}
 	text, err := yaml.Marshal(cluster)
-	must(t, err)
+	must.Succeed(t, err)
 	path := filepath.Join(t.TempDir(), "cluster.yaml")
-	must(t, os.WriteFile(path, text, 0o600))
+	must.Succeed(t, os.WriteFile(path, text, 0o600))
 	return path
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -9,13 +9,14 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/config"
 	"slipway.dev/slipway/internal/identity"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/test/lab"
 )
 
 func load(t *testing.T, write func() (string, error)) *v1alpha1.Cluster {
 	t.Helper()
 	text, err := write()
-	check(t, err)
+	must.Succeed(t, err)
 	result, err := config.Load([]string{"-"}, config.Options{Stdin: strings.NewReader(text)})
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
@@ -60,7 +61,7 @@ func TestANewPasswordEndsTheOld(t *testing.T) {
 		if findings := old.Check(t.Context(), cluster); len(findings) > 0 {
 			t.Fatal(findings)
 		}
-		check(t, l.SetPassword(t.Context(), platform, "rotated"))
+		must.Succeed(t, l.SetPassword(t.Context(), platform, "rotated"))
 		if len(old.Check(t.Context(), cluster)) == 0 {
 			t.Errorf("%s still accepts the old password", platform)
 		}

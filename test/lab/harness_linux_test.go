@@ -16,6 +16,7 @@ import (
 	"slipway.dev/slipway/internal/identity"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/test/lab"
 	"slipway.dev/slipway/test/lab/network"
 )
@@ -26,13 +27,6 @@ const patience = 5 * time.Minute
 var platforms = []lab.Platform{lab.VSphere, lab.Nutanix}
 
 func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, lab.Prepare)) }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // vm is a control-plane machine, and the real driver that makes it.
 type vm struct {
@@ -83,7 +77,7 @@ func launch(t *testing.T, l *lab.Lab, c lab.Cluster, bootData string, edits ...f
 func (v *vm) instance() driver.Instance {
 	v.Helper()
 	instance, err := v.driver.Ensure(v.Context(), v.request)
-	check(v.T, err)
+	must.Succeed(v.T, err)
 	return instance
 }
 
@@ -104,7 +98,7 @@ func (v *vm) sh(script string) string {
 	ctx, cancel := context.WithTimeout(v.Context(), patience)
 	defer cancel()
 	output, err := v.lab.Exec(ctx, v.request.Name, "sh", "-ec", script)
-	check(v.T, err)
+	must.Succeed(v.T, err)
 	return strings.TrimSpace(output)
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/test/lab"
 	"slipway.dev/slipway/test/lab/network"
 	"slipway.dev/slipway/test/lab/vcenter"
@@ -63,11 +64,11 @@ func testGuests(t *testing.T, dhcp lab.Platform) {
 	})
 
 	for _, v := range vms {
-		check(t, l.Kill(t.Context(), v.request.Name))
+		must.Succeed(t, l.Kill(t.Context(), v.request.Name))
 		if _, err := l.Exec(t.Context(), v.request.Name, "true"); err == nil || v.instance().Running {
 			t.Errorf("%s runs after it was killed", v.request.Name)
 		}
-		check(t, l.PowerOn(t.Context(), v.request.Name))
+		must.Succeed(t, l.PowerOn(t.Context(), v.request.Name))
 	}
 	for i, v := range vms {
 		v.await()
@@ -78,7 +79,7 @@ func testGuests(t *testing.T, dhcp lab.Platform) {
 		if slices.Equal(before[i], l.Inventory(platforms[i])) {
 			t.Errorf("the inventory does not show %s", v.request.Name)
 		}
-		check(t, v.driver.Delete(t.Context(), v.request.Owner, v.request.Name))
+		must.Succeed(t, v.driver.Delete(t.Context(), v.request.Owner, v.request.Name))
 		if diff := cmp.Diff(before[i], l.Inventory(platforms[i])); diff != "" {
 			t.Errorf("the inventory has changed:\n%s", diff)
 		}
@@ -95,7 +96,7 @@ func testGuests(t *testing.T, dhcp lab.Platform) {
 func checkAddress(v *vm) {
 	v.Helper()
 	seen, err := v.lab.VM(v.request.Name)
-	check(v.T, err)
+	must.Succeed(v.T, err)
 	if !slices.Equal(seen.Addresses, []netip.Addr{v.address}) {
 		v.Errorf("%s has the addresses %s, and its driver reports %s", seen.Name, seen.Addresses, v.address)
 	}
@@ -107,7 +108,7 @@ func checkNetwork(v *vm, subnet network.Subnet, neighbor netip.Addr) {
 		v.Errorf("%s has the address %s in %s, with the lease %v", v.request.Name, v.address, subnet, v.request.Lease)
 	}
 	conn, err := net.Dial("tcp", netip.AddrPortFrom(v.address, 22).String())
-	check(v.T, err)
+	must.Succeed(v.T, err)
 	defer conn.Close()
 	if banner, err := bufio.NewReader(conn).ReadString('\n'); !strings.HasPrefix(banner, "SSH-2.0") {
 		v.Errorf("port 22 of %s says %q: %v", v.request.Name, banner, err)
@@ -167,7 +168,7 @@ func TestSpreadVMsWithTwoCardsLeaveNothing(t *testing.T) {
 		checkAddress(v)
 		v.want("ip route show dev eth0", "default via "+network.Subnets[0].Gateway().String())
 		v.want("ip route show dev eth1", network.Subnets[1].String())
-		check(t, v.driver.Delete(t.Context(), v.request.Owner, v.request.Name))
+		must.Succeed(t, v.driver.Delete(t.Context(), v.request.Owner, v.request.Name))
 	}
 	if diff := cmp.Diff(before, l.Inventory(lab.VSphere)); diff != "" {
 		t.Errorf("the inventory has changed:\n%s", diff)
@@ -197,7 +198,7 @@ func TestPlainKubeadm(t *testing.T) {
 			v.sh(kubectl + "rollout status --timeout 4m deployment/coredns")
 			v.want(kubectl+"get nodes", "v"+c.Version.String())
 			v.want(`cat "$(dirname "$(grep -lsx kube-proxy /proc/[0-9]*/comm)")/mounts"`, "proc /proc/sys proc ro,")
-			check(t, v.driver.Delete(t.Context(), v.request.Owner, v.request.Name))
+			must.Succeed(t, v.driver.Delete(t.Context(), v.request.Owner, v.request.Name))
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/plan"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/testkit/specs"
 )
 
@@ -80,7 +81,7 @@ func (s *simulation) applyAsPlanned(t *testing.T, wanted *v1alpha1.Cluster) *pla
 	t.Helper()
 	instances := func() (names []string) {
 		all, err := s.List(t.Context(), driver.OwnerOf(wanted))
-		check(t, err)
+		must.Succeed(t, err)
 		for _, instance := range all {
 			names = append(names, instance.Name)
 		}

@@ -42,6 +42,7 @@ import (
 	"slipway.dev/slipway/internal/state"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/workflow"
 )
 
@@ -70,7 +71,7 @@ func newSimulation(t *testing.T, cluster *v1alpha1.Cluster) *simulation {
 	workload := kit.APIServer(t)
 	workload.QPS = -1
 	server, err := url.Parse(workload.Host)
-	check(t, err)
+	must.Succeed(t, err)
 	s := &simulation{
 		machines: &machines{Fake: drivertest.NewFake(), t: t, endpoint: server.Host},
 		site:     site.New(state.Home(filepath.Join(dir, "state")), os.Getenv("SLIPWAY_CACHE"), kit.Slipway()),
@@ -78,29 +79,29 @@ func newSimulation(t *testing.T, cluster *v1alpha1.Cluster) *simulation {
 	}
 	s.site.Drivers = driver.Set{v1alpha1.ProviderLocal: s.machines}
 	s.workload, err = client.New(workload, client.Options{})
-	check(t, err)
+	must.Succeed(t, err)
 
 	// With its record in place, create finishes the cluster on the plane that is already served.
 	identity.Assign(cluster)
 	chosen, err := pins.Choose(cluster, nil, s.site.Bundles.Versions())
-	check(t, err)
-	check(t, chosen.Fill(func(v kubeversion.Version) (string, error) { return kit.Bundle(t, v).ID, nil }))
+	must.Succeed(t, err)
+	must.Succeed(t, chosen.Fill(func(v kubeversion.Version) (string, error) { return kit.Bundle(t, v).ID, nil }))
 	chosen.StoreIn(cluster)
 	folder := s.site.Home.Cluster(cluster.Name)
-	check(t, folder.SaveRecord(&state.Record{Cluster: cluster, PlaneVersion: kubeversion.Default()}))
+	must.Succeed(t, folder.SaveRecord(&state.Record{Cluster: cluster, PlaneVersion: kubeversion.Default()}))
 	s.serve(t, folder)
-	check(t, s.plane.Create(t.Context(), kubeconfigSecret(t, s.key, workload)))
+	must.Succeed(t, s.plane.Create(t.Context(), kubeconfigSecret(t, s.key, workload)))
 
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	_, err = s.runner(t).Create(ctx, workflow.Wanted{Cluster: cluster})
-	check(t, err)
+	must.Succeed(t, err)
 	return s
 }
 
 func (s *simulation) serve(t *testing.T, folder state.Folder) {
 	served, err := plane.Open(t.Context(), plane.Options{Site: s.site, Folder: folder, Bundle: kit.Bundle(t, kubeversion.Default())})
-	check(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(served.Close)
 	s.plane = served.Client
 
@@ -116,12 +117,12 @@ func (s *simulation) serve(t *testing.T, folder state.Folder) {
 	case err := <-ended:
 		t.Fatalf("the manager ended: %v", err)
 	}
-	check(t, errors.Join(served.StartCollector(), served.Share()))
+	must.Succeed(t, errors.Join(served.StartCollector(), served.Share()))
 }
 
 func logManagerOnFailure(t *testing.T, path string) {
 	file, err := os.Create(path)
-	check(t, err)
+	must.Succeed(t, err)
 	ctrl.SetLogger(textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(file))))
 	klog.SetLogger(logr.Discard())
 	t.Cleanup(func() {
@@ -140,7 +141,7 @@ func kubeconfigSecret(t *testing.T, key client.ObjectKey, config *rest.Config) *
 		Contexts:       map[string]*clientcmdapi.Context{key.Name: {Cluster: key.Name, AuthInfo: key.Name}},
 		CurrentContext: key.Name,
 	})
-	check(t, err)
+	must.Succeed(t, err)
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name + "-kubeconfig", Labels: map[string]string{clusterv1.ClusterNameLabel: key.Name}},
 		Data:       map[string][]byte{"value": data},
@@ -154,21 +155,21 @@ func (s *simulation) runner(t *testing.T) *workflow.Runner {
 func (s *simulation) cluster(t *testing.T) *v1alpha1.Cluster {
 	t.Helper()
 	cluster := &v1alpha1.Cluster{}
-	check(t, s.plane.Get(t.Context(), s.key, cluster))
+	must.Succeed(t, s.plane.Get(t.Context(), s.key, cluster))
 	return cluster
 }
 
 func (s *simulation) inventory(t *testing.T) inventory.Machines {
 	t.Helper()
 	machines, err := inventory.Read(t.Context(), s.plane, s.key)
-	check(t, err)
+	must.Succeed(t, err)
 	return machines
 }
 
 func (s *simulation) nodes(t *testing.T) map[string]corev1.Node {
 	t.Helper()
 	var list corev1.NodeList
-	check(t, s.workload.List(t.Context(), &list))
+	must.Succeed(t, s.workload.List(t.Context(), &list))
 	nodes := map[string]corev1.Node{}
 	for _, node := range list.Items {
 		nodes[node.Name] = node
@@ -186,7 +187,7 @@ func change(wanted *v1alpha1.Cluster) workflow.Change {
 func (s *simulation) plan(t *testing.T, wanted *v1alpha1.Cluster) *plan.Plan {
 	t.Helper()
 	p, err := s.runner(t).Plan(t.Context(), change(wanted))
-	check(t, err)
+	must.Succeed(t, err)
 	return p
 }
 
@@ -195,17 +196,17 @@ func (s *simulation) apply(t *testing.T, wanted *v1alpha1.Cluster) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	_, err := s.runner(t).Apply(ctx, change(wanted))
-	check(t, err)
+	must.Succeed(t, err)
 }
 
 // kill powers a node off, and reports its Node as the controller manager would.
 func (s *simulation) kill(t *testing.T, name string) {
 	t.Helper()
-	check(t, s.Stop(t.Context(), driver.OwnerOf(s.cluster(t)), name))
+	must.Succeed(t, s.Stop(t.Context(), driver.OwnerOf(s.cluster(t)), name))
 	node := s.nodes(t)[name]
 	before := node.DeepCopy()
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastTransitionTime: metav1.Now()}}
-	check(t, s.workload.Status().Patch(t.Context(), &node, client.MergeFrom(before)))
+	must.Succeed(t, s.workload.Status().Patch(t.Context(), &node, client.MergeFrom(before)))
 }
 
 // awaitReady returns once the cluster is Ready, and none of these machines is left.
@@ -218,13 +219,6 @@ func (s *simulation) awaitReady(t *testing.T, gone ...string) {
 		}
 		return nil
 	})
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {

@@ -24,6 +24,7 @@ import (
 	"slipway.dev/slipway/internal/driver/drivertest"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/testkit/specs"
 	"slipway.dev/slipway/internal/workflow"
 )
@@ -92,11 +93,11 @@ func (s *simulation) testAutoscaling(t *testing.T) {
 	equal(t, "the plan's settings", s.applyAsPlanned(t, bounded).Settings, []string{"spec.workers[0].autoscaling"})
 
 	deployment := &clusterv1.MachineDeployment{}
-	check(t, s.plane.Get(t.Context(), client.ObjectKey{Namespace: s.key.Namespace, Name: "demo-pool"}, deployment))
+	must.Succeed(t, s.plane.Get(t.Context(), client.ObjectKey{Namespace: s.key.Namespace, Name: "demo-pool"}, deployment))
 	equal(t, "the bounds", deployment.Annotations[clusterv1.AutoscalerMinSizeAnnotation]+"-"+deployment.Annotations[clusterv1.AutoscalerMaxSizeAnnotation], "1-5")
 	before := deployment.DeepCopy()
 	deployment.Spec.Replicas = new(int32(4))
-	check(t, s.plane.Patch(t.Context(), deployment, client.MergeFrom(before)))
+	must.Succeed(t, s.plane.Patch(t.Context(), deployment, client.MergeFrom(before)))
 	testkit.Eventually(t, patience, func() error {
 		if counts := s.cluster(t).Status.Workers[0]; counts.Ready != 4 {
 			return fmt.Errorf("the group has %+v", counts)
@@ -127,7 +128,7 @@ func (s *simulation) testBrake(t *testing.T) {
 	equal(t, "the machines", s.inventory(t).InGroup("pool").Names(), pool)
 	testkit.Eventually(t, patience, func() error {
 		var events corev1.EventList
-		check(t, s.plane.List(t.Context(), &events, client.MatchingFields{"involvedObject.name": s.key.Name, "reason": "Degraded", "type": "Warning"}))
+		must.Succeed(t, s.plane.List(t.Context(), &events, client.MatchingFields{"involvedObject.name": s.key.Name, "reason": "Degraded", "type": "Warning"}))
 		if len(events.Items) == 0 {
 			return errors.New("the Cluster has no warning")
 		}
@@ -139,7 +140,7 @@ func (s *simulation) testBrake(t *testing.T) {
 func (s *simulation) testLateNode(t *testing.T) {
 	s.registersLate.Store("late", true)
 	nodes := slices.Collect(maps.Keys(s.nodes(t)))
-	check(t, s.plane.Update(t.Context(), s.edited(t, "workers.-={name: late, count: 1}")))
+	must.Succeed(t, s.plane.Update(t.Context(), s.edited(t, "workers.-={name: late, count: 1}")))
 	testkit.Eventually(t, patience, func() error {
 		if late := s.inventory(t).InGroup("late"); len(late.InPhase(inventory.NotReady)) == 0 {
 			return fmt.Errorf("the group has %+v", late)
@@ -161,7 +162,7 @@ func (s *simulation) testPause(t *testing.T) {
 	}
 	cluster := s.cluster(t)
 	cluster.Annotations[v1alpha1.PausedAnnotation] = "true"
-	check(t, s.plane.Update(t.Context(), cluster))
+	must.Succeed(t, s.plane.Update(t.Context(), cluster))
 	testkit.Eventually(t, patience, func() error {
 		if phase := s.cluster(t).Status.Phase; phase != v1alpha1.ClusterPaused {
 			return fmt.Errorf("the cluster is %s", phase)
@@ -173,13 +174,13 @@ func (s *simulation) testPause(t *testing.T) {
 		machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: name}}
 		before := machine.DeepCopy()
 		machine.Annotations = map[string]string{"example.test/touched": "true"}
-		check(t, s.plane.Patch(t.Context(), machine, client.MergeFrom(before)))
+		must.Succeed(t, s.plane.Patch(t.Context(), machine, client.MergeFrom(before)))
 	}
 	awaitPaused(true)
 
 	cluster = s.cluster(t)
 	delete(cluster.Annotations, v1alpha1.PausedAnnotation)
-	check(t, s.plane.Update(t.Context(), cluster))
+	must.Succeed(t, s.plane.Update(t.Context(), cluster))
 	awaitPaused(false)
 	s.awaitReady(t)
 }
@@ -209,7 +210,7 @@ func (s *simulation) testRenewal(t *testing.T) {
 	} {
 		before := object.DeepCopyObject().(client.Object)
 		object.SetAnnotations(map[string]string{clusterv1.MachineCertificatesExpiryDateAnnotation: time.Now().AddDate(0, 0, 20).Format(time.RFC3339)})
-		check(t, s.plane.Patch(t.Context(), object, client.MergeFrom(before)))
+		must.Succeed(t, s.plane.Patch(t.Context(), object, client.MergeFrom(before)))
 	}
 	s.awaitReady(t, member, controlPlane)
 	equal(t, "the number of machines", len(s.inventory(t)), len(machines))
@@ -217,7 +218,7 @@ func (s *simulation) testRenewal(t *testing.T) {
 
 func (s *simulation) testDeletion(t *testing.T) {
 	cluster := s.cluster(t)
-	check(t, s.plane.Delete(t.Context(), cluster))
+	must.Succeed(t, s.plane.Delete(t.Context(), cluster))
 	testkit.Eventually(t, patience, func() error {
 		if err := s.plane.Get(t.Context(), s.key, &v1alpha1.Cluster{}); !apierrors.IsNotFound(err) || len(s.inventory(t)) > 0 {
 			return fmt.Errorf("the Cluster or %v remain: %w", s.inventory(t).Names(), err)
@@ -225,6 +226,6 @@ func (s *simulation) testDeletion(t *testing.T) {
 		return nil
 	})
 	owners, err := s.Owners(t.Context(), cluster.Name)
-	check(t, err)
+	must.Succeed(t, err)
 	equal(t, "the marks left at the driver", owners, nil)
 }

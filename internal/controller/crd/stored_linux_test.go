@@ -16,48 +16,42 @@ import (
 	"slipway.dev/slipway/internal/controller/crd"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, kit.PrepareAPIServer)) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // The fixtures are objects from the plane of a running cluster, less the metadata that a server assigns, and with no
 // real token. The API server must keep all of each under today's CRDs, and so must the Go type that a controller edits.
 func TestStoredObjectsOpen(t *testing.T) {
 	c, err := client.New(kit.APIServer(t), client.Options{Scheme: controller.Scheme(), FieldValidation: metav1.FieldValidationStrict})
-	must(t, err)
+	must.Succeed(t, err)
 	crds, err := crd.Install(t.Context(), c)
-	must(t, err)
+	must.Succeed(t, err)
 	unseen := sets.New[schema.GroupKind]()
 	for _, installed := range crds {
 		unseen.Insert(schema.GroupKind{Group: installed.Spec.Group, Kind: installed.Spec.Names.Kind})
 	}
 	files, err := filepath.Glob("testdata/v1alpha1/*.json")
-	must(t, err)
+	must.Succeed(t, err)
 	t.Run("each", func(t *testing.T) {
 		for _, file := range files {
 			stored := &unstructured.Unstructured{}
-			must(t, stored.UnmarshalJSON(testkit.Fixture(t, file)))
+			must.Succeed(t, stored.UnmarshalJSON(testkit.Fixture(t, file)))
 			unseen.Delete(stored.GroupVersionKind().GroupKind())
 			t.Run(filepath.Base(file), func(t *testing.T) {
 				t.Parallel() // For a while, an API server delays each create of a new kind.
 				live := stored.DeepCopy()
-				must(t, c.Create(t.Context(), live))
+				must.Succeed(t, c.Create(t.Context(), live))
 				if status, has := stored.Object["status"]; has && live.Object["status"] == nil { // A create leaves a subresource out.
 					live.Object["status"] = status
-					must(t, c.Status().Update(t.Context(), live))
+					must.Succeed(t, c.Status().Update(t.Context(), live))
 				}
 				testkit.OpenedWhole(t, file, live)
 
 				typed, err := c.Scheme().New(live.GroupVersionKind())
-				must(t, err)
-				must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, typed))
+				must.Succeed(t, err)
+				must.Succeed(t, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, typed))
 				testkit.OpenedWhole(t, file, typed)
 			})
 		}

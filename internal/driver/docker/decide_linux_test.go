@@ -20,11 +20,12 @@ import (
 	"slipway.dev/slipway/internal/driver/publish"
 	"slipway.dev/slipway/internal/preflight"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func mustPorts(t *testing.T, cluster *v1alpha1.Cluster) []publish.Port {
 	ports, err := publish.PortsOf(&cluster.Spec)
-	must(t, err)
+	must.Succeed(t, err)
 	return ports
 }
 
@@ -118,7 +119,7 @@ func TestFindings(t *testing.T) {
 
 func TestAnEngineThatIsAbsentOrMuteIsPassedOver(t *testing.T) {
 	mute, err := net.Listen("unix", "@slipway-test/mute")
-	must(t, err)
+	must.Succeed(t, err)
 	defer mute.Close()
 	for _, host := range []string{testkit.NoEngine, socketScheme + mute.Addr().String(), "not an address"} {
 		if driverAt(host).Reachable(t.Context()) {
@@ -130,9 +131,9 @@ func TestAnEngineThatIsAbsentOrMuteIsPassedOver(t *testing.T) {
 func TestInstallProgramKeepsTheBuildBefore(t *testing.T) {
 	dir, binary := t.TempDir(), filepath.Join(t.TempDir(), "slipway")
 	for i, build := range []string{"c", "a", "b", "b"} {
-		must(t, os.WriteFile(binary, []byte(build), 0o600))
-		must(t, installProgram(dir, build, binary))
-		must(t, os.Chtimes(filepath.Join(dir, build), time.Time{}, time.Unix(int64(i+1), 0)))
+		must.Succeed(t, os.WriteFile(binary, []byte(build), 0o600))
+		must.Succeed(t, installProgram(dir, build, binary))
+		must.Succeed(t, os.Chtimes(filepath.Join(dir, build), time.Time{}, time.Unix(int64(i+1), 0)))
 	}
 	kept, err := fs.Glob(os.DirFS(dir), "*/*")
 	if content, _ := os.ReadFile(filepath.Join(dir, "a/slipway")); err != nil || string(content) != "a" || !slices.Equal(kept, []string{"a/slipway", "b/slipway"}) {

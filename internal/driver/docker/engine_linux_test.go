@@ -23,6 +23,7 @@ import (
 	"slipway.dev/slipway/internal/driver/remote"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/dockerd"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // TestDockerDriver shares one engine, so that the images are loaded once.
@@ -70,7 +71,7 @@ func conforms(t *testing.T, engine *dockerd.Engine) {
 		Crash: func(t testing.TB, machine driver.Machine, point int) bool {
 			victim, lost := losing(t, engine, point)
 			if _, err := victim.Ensure(t.Context(), machine); !lost() {
-				must(t, err)
+				must.Succeed(t, err)
 			}
 			return lost()
 		},
@@ -112,22 +113,22 @@ func furnishesMachines(t *testing.T, engine *dockerd.Engine) {
 	if echoed.String() != "hello" || driver.ExitStatus(err) != 3 {
 		t.Errorf("the command gave %q and %v", &echoed, err)
 	}
-	must(t, r.Delete(t.Context(), r.owner, "a"))
+	must.Succeed(t, r.Delete(t.Context(), r.owner, "a"))
 	if got, err := os.ReadFile(filepath.Join(shared, "new", "note")); string(got) != "kept\n" {
 		t.Errorf("after the delete, the user's file has %q, %v", got, err)
 	}
 
 	s, err := r.site(r.owner)
-	must(t, err)
+	must.Succeed(t, err)
 	image, err := s.programImage(t.Context())
-	must(t, err)
+	must.Succeed(t, err)
 	foreign, err := engine.ContainerCreate(t.Context(), client.ContainerCreateOptions{Name: s.machineName("b"), Config: &container.Config{Image: image}})
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = r.Ensure(t.Context(), lightMachine(t, r.cluster, "b"))
 	wantRefusal(t, err, "is not this cluster's")
-	must(t, r.Delete(t.Context(), r.owner, "b"))
+	must.Succeed(t, r.Delete(t.Context(), r.owner, "b"))
 	_, err = engine.ContainerRemove(t.Context(), foreign.ID, client.ContainerRemoveOptions{}) // It fails if Delete took it.
-	must(t, err)
+	must.Succeed(t, err)
 
 	machine.Spec.Bundle = "0123456789ab"
 	_, err = r.Ensure(t.Context(), machine)
@@ -139,7 +140,7 @@ func publishesPorts(t *testing.T, engine *dockerd.Engine) {
 	// Another program has the port that would be picked first.
 	first := pickPorts(mustPorts(t, r.cluster), r.owner.ID, nil)[0]
 	other, err := net.Listen("tcp4", first.Address())
-	must(t, err)
+	must.Succeed(t, err)
 	defer other.Close()
 	before := r.up()
 	if before.Published == first.Address() {
@@ -156,20 +157,20 @@ func publishesPorts(t *testing.T, engine *dockerd.Engine) {
 	_, err = r.EnsureNetwork(t.Context(), driver.NetworkRequest{Cluster: r.cluster})
 	wantRefusal(t, err, first.Address()+", for the portMappings of control-plane, is in use")
 	api, err := net.Dial("tcp", before.Published)
-	must(t, err)
-	must(t, api.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, api.Close())
 
-	must(t, other.Close())
+	must.Succeed(t, other.Close())
 	mapped := r.up()
 	if len(mapped.PortMappings) != 1 || mapped.Published != before.Published {
 		t.Errorf("with the port free, the network is %+v, and was %+v", mapped, before)
 	}
 	for _, p := range []part{gatewayPart, portsPart} {
 		_, err := engine.ContainerStop(t.Context(), site{owner: r.owner}.partName(p), client.ContainerStopOptions{})
-		must(t, err)
+		must.Succeed(t, err)
 	}
 	_, err = engine.NetworkPrune(t.Context(), client.NetworkPruneOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	if after := r.up(); !reflect.DeepEqual(after, mapped) {
 		t.Errorf("after a reboot and a prune the network is %+v, and was %+v", after, mapped)
 	}
@@ -184,22 +185,22 @@ func guardsTheEndpoint(t *testing.T, engine *dockerd.Engine) {
 	wantRefusal(t, admit(remote.Intent{Owner: stranger.owner, Makes: true}), "not in the care of")
 	wantRefusal(t, admit(remote.Intent{Owner: driver.Owner{Name: "alias", ID: stranger.owner.ID}, Makes: true}), "not in the care of")
 
-	must(t, admit(remote.Intent{Owner: ward.owner, Makes: true}))
+	must.Succeed(t, admit(remote.Intent{Owner: ward.owner, Makes: true}))
 	if subnet := ward.up().Subnet; subnet.String() != "10.215.0.0/24" {
 		t.Errorf("the workload cluster is on %s, not on its manager's network", subnet)
 	}
-	must(t, hub.CheckReach(t.Context(), hub.owner, ward.owner))
+	must.Succeed(t, hub.CheckReach(t.Context(), hub.owner, ward.owner))
 	wantRefusal(t, hub.CheckReach(t.Context(), hub.owner, stranger.owner), "keeps apart")
 	mounts := []v1alpha1.Mount{{HostPath: t.TempDir(), MachinePath: "/data"}}
 	wantRefusal(t, admit(remote.Intent{Owner: ward.owner, Mounts: mounts}), "unasked")
 	ward.cluster.Spec.ControlPlane.Machine.Mounts = mounts
-	must(t, hub.Entrust(t.Context(), ward.cluster, hub.owner))
-	must(t, admit(remote.Intent{Owner: ward.owner, Mounts: mounts}))
+	must.Succeed(t, hub.Entrust(t.Context(), ward.cluster, hub.owner))
+	must.Succeed(t, admit(remote.Intent{Owner: ward.owner, Mounts: mounts}))
 	wards, err := hub.Wards(t.Context(), hub.owner)
 	if err != nil || !slices.Equal(wards, []driver.Owner{ward.owner}) {
 		t.Errorf("Wards = %v, %v", wards, err)
 	}
-	must(t, hub.Entrust(t.Context(), ward.cluster, driver.Owner{}))
+	must.Succeed(t, hub.Entrust(t.Context(), ward.cluster, driver.Owner{}))
 	wantRefusal(t, admit(remote.Intent{Owner: ward.owner}), "not in the care of")
 }
 
@@ -240,7 +241,7 @@ func survivesCutNetworks(t *testing.T, engine *dockerd.Engine) {
 	want := r.up()
 	for point, cut := 0, true; cut; point++ {
 		for _, finish := range []bool{false, true} {
-			must(t, driver.Destroy(t.Context(), r, r.owner))
+			must.Succeed(t, driver.Destroy(t.Context(), r, r.owner))
 			wantInventory(t, engine, empty)
 			victim, lost := losing(t, engine, point)
 			_, _ = victim.EnsureNetwork(t.Context(), driver.NetworkRequest{Cluster: r.cluster})
@@ -264,7 +265,7 @@ func survivesCutUnpacking(t *testing.T, engine *dockerd.Engine) {
 		t.Fatalf("Prepare was not cut short: %v", err)
 	}
 	_, err := engine.ContainerKill(t.Context(), site{owner: r.owner}.partName(imagesPart, machine.Spec.Bundle), client.ContainerKillOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	if boot := r.boot(machine); boot.State != driver.BootSucceeded {
 		t.Fatalf("the boot is %+v", boot)
 	}

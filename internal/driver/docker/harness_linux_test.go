@@ -26,6 +26,7 @@ import (
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/dockerd"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const patience = 90 * time.Second
@@ -45,13 +46,6 @@ func onDocker(cluster *v1alpha1.Cluster) {
 	cluster.Spec.Provider = v1alpha1.Provider{Docker: &v1alpha1.DockerProvider{}}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // lightMachine runs no Kubernetes, and as an etcd machine is given no container images.
 func lightMachine(t testing.TB, cluster *v1alpha1.Cluster, name string) driver.Machine {
 	return driver.Machine{
@@ -62,22 +56,22 @@ func lightMachine(t testing.TB, cluster *v1alpha1.Cluster, name string) driver.M
 
 func bootData(t testing.TB, settings bootdata.Settings, commands ...string) []byte {
 	encoded, err := json.Marshal(settings)
-	must(t, err)
+	must.Succeed(t, err)
 	config := bootdata.CloudConfig{
 		WriteFiles: []bootdata.File{bootdata.NewFile(bootdata.SettingsPath, encoded)},
 		RunCmd:     append(commands, "echo success > "+bootdata.SuccessMarker),
 	}
 	data, err := config.Marshal()
-	must(t, err)
+	must.Succeed(t, err)
 	return data
 }
 
 // losing returns a driver whose nth request that changes something is carried out, and never answered.
 func losing(t testing.TB, engine *dockerd.Engine, nth int) (d *Driver, lost func() bool) {
 	dir, err := os.MkdirTemp("", "proxy") // A test's own folder is too deep for a socket.
-	must(t, err)
+	must.Succeed(t, err)
 	listener, err := net.Listen("unix", filepath.Join(dir, "sock"))
-	must(t, err)
+	must.Succeed(t, err)
 	var changes atomic.Int64
 	lost = func() bool { return changes.Load() > int64(nth) }
 	server := &http.Server{ReadHeaderTimeout: patience, Handler: &httputil.ReverseProxy{
@@ -97,7 +91,7 @@ func losing(t testing.TB, engine *dockerd.Engine, nth int) (d *Driver, lost func
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}}
 	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { must(t, errors.Join(server.Close(), os.RemoveAll(dir))) })
+	t.Cleanup(func() { must.Succeed(t, errors.Join(server.Close(), os.RemoveAll(dir))) })
 	return driverAt(socketScheme + listener.Addr().String()), lost
 }
 
@@ -114,14 +108,14 @@ func newRig(t *testing.T, engine *dockerd.Engine) *rig {
 	r := &rig{Driver: driverAt(engine.Host), t: t, cluster: drivertest.NewCluster("driver-test")}
 	onDocker(r.cluster)
 	r.owner = driver.OwnerOf(r.cluster)
-	t.Cleanup(func() { must(t, driver.Destroy(context.Background(), r, r.owner)) })
+	t.Cleanup(func() { must.Succeed(t, driver.Destroy(context.Background(), r, r.owner)) })
 	return r
 }
 
 func (r *rig) up() driver.Network {
 	r.t.Helper()
 	network, err := r.EnsureNetwork(r.t.Context(), driver.NetworkRequest{Cluster: r.cluster})
-	must(r.t, err)
+	must.Succeed(r.t, err)
 	return network
 }
 
@@ -129,7 +123,7 @@ func (r *rig) up() driver.Network {
 func (r *rig) boot(machine driver.Machine) (boot driver.Boot) {
 	r.t.Helper()
 	_, err := r.Ensure(r.t.Context(), machine)
-	must(r.t, err)
+	must.Succeed(r.t, err)
 	testkit.Eventually(r.t, patience, func() (err error) {
 		if boot, err = r.Boot(r.t.Context(), r.owner, machine.Name); err == nil && boot.State == driver.BootRunning {
 			err = fmt.Errorf("%+v", boot)

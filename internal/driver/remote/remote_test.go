@@ -16,6 +16,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/drivertest"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // echoing is a driver whose every command copies its input, complains of its arguments, and exits with 3.
@@ -29,15 +30,8 @@ func (echoing) Exec(_ context.Context, _ driver.Owner, _ string, command driver.
 	return &failure{Message: "exit status 3", Status: 3}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func startServer(t *testing.T, admit func(Intent) error) (*drivertest.Fake, driver.Access) {
-	fake, keys, listener := drivertest.NewFake(), must(NewKeys()), must(net.Listen("tcp", "127.0.0.1:0"))
+	fake, keys, listener := drivertest.NewFake(), must.Value(NewKeys()), must.Value(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { listener.Close() })
 	server := Server{Machines: echoing{fake}, Admit: func(_ context.Context, intent Intent) error { return admit(intent) }}
 	go func() { _ = server.Serve(listener, keys) }() // It ends with its listener.
@@ -48,7 +42,7 @@ func admitAll(Intent) error { return nil }
 
 func TestAClientConforms(t *testing.T) {
 	fake, access := startServer(t, admitAll)
-	c := must(NewClient(access, nil))
+	c := must.Value(NewClient(access, nil))
 	drivertest.Conformance(t, drivertest.Subject{
 		Driver: c,
 		Crash: func(t testing.TB, machine driver.Machine, point int) bool {
@@ -71,7 +65,7 @@ func TestACommandKeepsItsStreamsAndItsStatus(t *testing.T) {
 	_, access := startServer(t, admitAll)
 	input := bytes.Repeat([]byte("line\x00\n"), maxRequest/5) // More than a request's first line may be.
 	var stdout, stderr bytes.Buffer
-	err := must(NewClient(access, nil)).Exec(t.Context(), web, "a", driver.Command{
+	err := must.Value(NewClient(access, nil)).Exec(t.Context(), web, "a", driver.Command{
 		Args: []string{"cat", "-"}, Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr,
 	})
 	if !bytes.Equal(stdout.Bytes(), input) || stderr.String() != "[cat -]" || driver.ExitStatus(err) != 3 {
@@ -85,7 +79,7 @@ func TestTheGuardSeesEveryRequest(t *testing.T) {
 		intents <- intent
 		return driver.Refusef("not yours")
 	})
-	c, ctx, cluster := must(NewClient(access, nil)), t.Context(), drivertest.NewCluster("web")
+	c, ctx, cluster := must.Value(NewClient(access, nil)), t.Context(), drivertest.NewCluster("web")
 	owner := driver.OwnerOf(cluster)
 	machine := driver.Machine{Owner: owner, Name: "a"}
 	machine.Spec.Machine.Mounts = []v1alpha1.Mount{{HostPath: "/srv"}}
@@ -115,7 +109,7 @@ func TestTheGuardSeesEveryRequest(t *testing.T) {
 
 func TestErrorsKeepTheirKind(t *testing.T) {
 	fake, access := startServer(t, admitAll)
-	c := must(NewClient(access, nil))
+	c := must.Value(NewClient(access, nil))
 	if _, err := c.Boot(t.Context(), web, "absent"); !errors.Is(err, driver.ErrNotFound) {
 		t.Errorf("a missing machine gave %v", err)
 	}
@@ -131,16 +125,16 @@ func TestErrorsKeepTheirKind(t *testing.T) {
 func TestEachEndTrustsOnlyTheOther(t *testing.T) {
 	var heard atomic.Int32
 	_, access := startServer(t, func(Intent) error { heard.Add(1); return nil })
-	others := must(NewKeys())
+	others := must.Value(NewKeys())
 	wrongClient, wrongServer := access, access
 	wrongClient.ClientCert, wrongClient.ClientKey = others.Client.CertPEM, others.Client.KeyPEM
 	wrongServer.ServerCert = others.Server.CertPEM
 	for name, wrong := range map[string]driver.Access{"client": wrongClient, "server": wrongServer} {
-		if _, err := must(NewClient(wrong, nil)).List(t.Context(), web); err == nil || heard.Load() > 0 {
+		if _, err := must.Value(NewClient(wrong, nil)).List(t.Context(), web); err == nil || heard.Load() > 0 {
 			t.Errorf("with another endpoint's %s certificate, the request was heard: %v", name, err)
 		}
 	}
-	if _, err := must(NewClient(access, nil)).List(t.Context(), web); err != nil || heard.Load() != 1 {
+	if _, err := must.Value(NewClient(access, nil)).List(t.Context(), web); err != nil || heard.Load() != 1 {
 		t.Errorf("with the right ones: %v", err)
 	}
 }

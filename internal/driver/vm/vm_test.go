@@ -22,6 +22,7 @@ import (
 	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/drivertest"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/testkit/specs"
 	"slipway.dev/slipway/internal/vmaccess"
 	"slipway.dev/slipway/internal/vmimage"
@@ -58,13 +59,6 @@ func fakeDrivers() (*Drivers, *[]*drivertest.Fake) {
 	}}, dialled
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestAConnectionLastsAsLongAsItsLogin(t *testing.T) {
 	drivers, dialled := fakeDrivers()
 	one, other := specs.Pinned(t, onNutanix), specs.Pinned(t, onNutanix)
@@ -93,15 +87,15 @@ func TestListIsSharedButNeverOlderThanAChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		drivers, dialled := fakeDrivers()
 		cluster := specs.Pinned(t, onNutanix)
-		d, owner := drivers.For(cluster, must(vmaccess.New("demo"))), driver.OwnerOf(cluster)
+		d, owner := drivers.For(cluster, must.Value(vmaccess.New("demo"))), driver.OwnerOf(cluster)
 		fake := (*dialled)[0]
-		must(fake.EnsureNetwork(t.Context(), driver.NetworkRequest{Cluster: cluster}))
+		must.Value(fake.EnsureNetwork(t.Context(), driver.NetworkRequest{Cluster: cluster}))
 		expect := func(machines, calls int) {
 			t.Helper()
 			var callers sync.WaitGroup
 			for range 10 {
 				callers.Go(func() {
-					if got := must(d.List(t.Context(), owner)); len(got) != machines {
+					if got := must.Value(d.List(t.Context(), owner)); len(got) != machines {
 						t.Errorf("got %v, want %d machines", got, machines)
 					}
 				})
@@ -111,7 +105,7 @@ func TestListIsSharedButNeverOlderThanAChange(t *testing.T) {
 			}
 		}
 		expect(0, 1)
-		must(d.Ensure(t.Context(), driver.Machine{Owner: owner, Name: "m"}))
+		must.Value(d.Ensure(t.Context(), driver.Machine{Owner: owner, Name: "m"}))
 		expect(1, 2)
 		<-time.After(listLife)
 		expect(1, 3)
@@ -125,7 +119,7 @@ func TestListIsSharedButNeverOlderThanAChange(t *testing.T) {
 func TestARunningClusterHearsOnlyOfRefusals(t *testing.T) {
 	drivers, dialled := fakeDrivers()
 	cluster := specs.Pinned(t, onNutanix)
-	d := drivers.For(cluster, must(vmaccess.New("demo")))
+	d := drivers.For(cluster, must.Value(vmaccess.New("demo")))
 	silence, refusal := errors.New("no answer"), driver.Refusef("wrong password")
 	for _, tc := range []struct {
 		endpoint      string
@@ -167,7 +161,7 @@ func TestTemplateVersions(t *testing.T) {
 	drivers, _ := fakeDrivers()
 	cluster := specs.Edit(t, specs.Defaulted(t, onNutanix), `kubernetesVersion="1.34"`, "controlPlane.machine.nutanix.image.name=i1.34.1",
 		`workers.0.kubernetesVersion="1.33"`, "workers.0.machine.nutanix.image.name=i1.33.7")
-	if got := must(drivers.For(cluster, vmaccess.Access{}).TemplateVersions(t.Context())).String(); got != "1.33.7, 1.34.1" {
+	if got := must.Value(drivers.For(cluster, vmaccess.Access{}).TemplateVersions(t.Context())).String(); got != "1.33.7, 1.34.1" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -178,10 +172,10 @@ func TestSealKeepsTextAsItIs(t *testing.T) {
 	for i, text := range awkward {
 		inner.WriteFiles = append(inner.WriteFiles, bootdata.NewFile(fmt.Sprint("/f", i), []byte(text)))
 	}
-	machine := driver.Machine{Name: "demo-md-abcde", BootData: must(inner.Marshal())}
+	machine := driver.Machine{Name: "demo-md-abcde", BootData: must.Value(inner.Marshal())}
 	machine.Spec.Machine = v1alpha1.Machine{NTPServers: []string{"ntp.test"}, Users: []v1alpha1.User{{Name: "no", SSHAuthorizedKeys: []string{"ssh-rsa AAAA " + awkward[0]}}}}
-	access := must(vmaccess.New("demo"))
-	sealed := must(seal(&specs.Defaulted(t, onNutanix).Spec, machine, access, longestOffer(access)))
+	access := must.Value(vmaccess.New("demo"))
+	sealed := must.Value(seal(&specs.Defaulted(t, onNutanix).Spec, machine, access, longestOffer(access)))
 
 	var outer cloudConfig
 	if err := yaml.UnmarshalStrict(sealed, &outer); err != nil || !bytes.HasPrefix(sealed, []byte("#cloud-config\n")) {
@@ -191,10 +185,10 @@ func TestSealKeepsTextAsItIs(t *testing.T) {
 		t.Errorf("the user or the time server has changed:\n%s", sealed)
 	}
 	pending := outer.WriteFiles[slices.IndexFunc(outer.WriteFiles, func(f bootdata.File) bool { return f.Path == bootdata.PendingPath })]
-	unpacked := must(bootdata.Parse(must(io.ReadAll(must(gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(pending.Content))))))))
+	unpacked := must.Value(bootdata.Parse(must.Value(io.ReadAll(must.Value(gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(pending.Content))))))))
 	var got []string
 	for _, file := range unpacked.WriteFiles {
-		got = append(got, string(must(file.Bytes())))
+		got = append(got, string(must.Value(file.Bytes())))
 	}
 	if diff := cmp.Diff(awkward, got); diff != "" || !slices.Equal(unpacked.RunCmd, inner.RunCmd) {
 		t.Errorf("the bootstrap data has changed (-want +got):\n%s%q", diff, unpacked.RunCmd)
@@ -202,7 +196,7 @@ func TestSealKeepsTextAsItIs(t *testing.T) {
 }
 
 func TestOnlyControlPlanesServeAndHold(t *testing.T) {
-	access := must(vmaccess.New("demo"))
+	access := must.Value(vmaccess.New("demo"))
 	for _, tc := range []struct {
 		edit, group, services string
 		servesImages          bool

@@ -11,6 +11,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/preflight"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // wantChecks takes the names in any order.
@@ -81,7 +82,7 @@ func TestCheckCountsOnlyMachinesYetToBeMade(t *testing.T) {
 	s.cluster.Spec.ControlPlane.Count = new(int32(3))
 	s.ensure(s.request("a"))
 	s.ensure(s.request("b"))
-	edit(s, must(s.finder.Datastore(t.Context(), "LocalDS_0")).Reference(), func(store *simulator.Datastore) { store.Summary.FreeSpace = 30 * gib })
+	edit(s, must.Value(s.finder.Datastore(t.Context(), "LocalDS_0")).Reference(), func(store *simulator.Datastore) { store.Summary.FreeSpace = 30 * gib })
 	edit(s, *s.inspect(s.vmOf("a")).ResourcePool, func(pool *simulator.ResourcePool) { pool.Runtime.Memory.OverallUsage = 246 * gib })
 	wantChecks(t, s.driver.Check(t.Context(), s.cluster))
 	s.addWorkers("md-0", func(*v1alpha1.Machine) {})
@@ -95,7 +96,7 @@ func TestCheckOfFailureDomains(t *testing.T) {
 		{Name: "foreign-pool", ComputeCluster: "DC0_C0", VSpherePlacement: v1alpha1.VSpherePlacement{ResourcePool: "DC0_C1_RP1"}},
 		{Name: "cut-off", ComputeCluster: "DC0_C1"},
 	}
-	edit(s, must(s.finder.ClusterComputeResource(t.Context(), "DC0_C1")).Reference(), func(cluster *simulator.ClusterComputeResource) {
+	edit(s, must.Value(s.finder.ClusterComputeResource(t.Context(), "DC0_C1")).Reference(), func(cluster *simulator.ClusterComputeResource) {
 		cluster.Network, cluster.Datastore = []types.ManagedObjectReference{}, nil
 	})
 	wantChecks(t, New(s.provider, driverLogin).Check(t.Context(), s.cluster), "compute-cluster", "resource-pool", "network", "datastore")

@@ -21,6 +21,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func (s *site) tags() *tags.Manager {
@@ -31,8 +32,8 @@ func (s *site) tags() *tags.Manager {
 
 func (s *site) addTag(name string) string {
 	manager := s.tags()
-	category := must(manager.CreateCategory(s.Context(), &tags.Category{Name: name, Cardinality: "MULTIPLE"}))
-	return must(manager.CreateTag(s.Context(), &tags.Tag{Name: name, CategoryID: category}))
+	category := must.Value(manager.CreateCategory(s.Context(), &tags.Category{Name: name, Cardinality: "MULTIPLE"}))
+	return must.Value(manager.CreateTag(s.Context(), &tags.Tag{Name: name, CategoryID: category}))
 }
 
 func wantEqual(t testing.TB, what string, got, want any) {
@@ -44,7 +45,7 @@ func wantEqual(t testing.TB, what string, got, want any) {
 
 func TestAFullCloneIsAsSpecified(t *testing.T) {
 	s := newSite(t)
-	folder := must(must(s.finder.Folder(t.Context(), "/DC0/vm")).CreateFolder(t.Context(), "k8s"))
+	folder := must.Value(must.Value(s.finder.Folder(t.Context(), "/DC0/vm")).CreateFolder(t.Context(), "k8s"))
 	machine, tag := s.request("a"), s.addTag("team")
 	machine.Spec.Machine = v1alpha1.Machine{CPUs: 4, Memory: new(resource.MustParse("6Gi")), Disk: new(resource.MustParse("30Gi")), VSphere: &v1alpha1.VSphereMachine{
 		Template: "/DC0/vm/ubuntu", Tags: []string{tag}, VSpherePlacement: v1alpha1.VSpherePlacement{
@@ -57,21 +58,21 @@ func TestAFullCloneIsAsSpecified(t *testing.T) {
 	wantEqual(t, "provider ID", instance.ProviderID, "vsphere://"+got.Config.Uuid)
 	wantEqual(t, "CPUs, memory and disk", []int64{int64(got.Config.Hardware.NumCPU), int64(got.Config.Hardware.MemoryMB), systemDiskSize(got.Config)}, []int64{4, 6144, 30 * gib})
 	wantEqual(t, "folder", *got.Parent, folder.Reference())
-	wantEqual(t, "pool", *got.ResourcePool, must(s.finder.ResourcePool(t.Context(), "DC0_C1_RP1")).Reference())
+	wantEqual(t, "pool", *got.ResourcePool, must.Value(s.finder.ResourcePool(t.Context(), "DC0_C1_RP1")).Reference())
 	wantEqual(t, "datastore", strings.Fields(got.Config.Files.VmPathName)[0], "[LocalDS_1]")
-	wantEqual(t, "tags", must(s.tags().ListAttachedTags(t.Context(), got.Self)), []string{tag})
+	wantEqual(t, "tags", must.Value(s.tags().ListAttachedTags(t.Context(), got.Self)), []string{tag})
 	wantEqual(t, "snapshot", s.clones[0].Snapshot == nil, true)
 	cards := object.VirtualDeviceList(got.Config.Hardware.Device).SelectByType((*types.VirtualEthernetCard)(nil))
 	wantEqual(t, "adapters", len(cards), 2)
 	wantEqual(t, "first network", cards[0].GetVirtualDevice().Backing.(*types.VirtualEthernetCardDistributedVirtualPortBackingInfo).Port.PortgroupKey,
-		must(s.finder.Network(t.Context(), "DC0_DVPG0")).Reference().Value)
+		must.Value(s.finder.Network(t.Context(), "DC0_DVPG0")).Reference().Value)
 	wantEqual(t, "second network", cards[1].GetVirtualDevice().Backing.(*types.VirtualEthernetCardNetworkBackingInfo).DeviceName, "VM Network")
 }
 
 func TestALinkedCloneFollowsItsStoragePolicy(t *testing.T) {
 	s := newSite(t)
 	template := s.inspect(s.addTemplate("linkable", "Kubernetes v1.34.3", true))
-	edit(s, must(s.finder.Datastore(t.Context(), "LocalDS_0")).Reference(), func(store *simulator.Datastore) { store.Summary.FreeSpace = gib })
+	edit(s, must.Value(s.finder.Datastore(t.Context(), "LocalDS_0")).Reference(), func(store *simulator.Datastore) { store.Summary.FreeSpace = gib })
 	machine := s.request("a")
 	machine.Spec.Machine.Disk = new(resource.MustParse("20Gi"))
 	wanted := machine.Spec.Machine.VSphere
@@ -81,7 +82,7 @@ func TestALinkedCloneFollowsItsStoragePolicy(t *testing.T) {
 	sent := s.clones[0]
 	wantEqual(t, "snapshot", sent.Snapshot, template.Snapshot.CurrentSnapshot)
 	wantEqual(t, "move type", sent.Location.DiskMoveType, "createNewChildDiskBacking")
-	wantEqual(t, "datastore", *sent.Location.Datastore, must(s.finder.Datastore(t.Context(), "LocalDS_1")).Reference())
+	wantEqual(t, "datastore", *sent.Location.Datastore, must.Value(s.finder.Datastore(t.Context(), "LocalDS_1")).Reference())
 	wantEqual(t, "policies in the clone", len(sent.Location.Profile)+len(sent.Config.VmProfile), 0)
 	applied := s.edits[slices.IndexFunc(s.edits, func(edit types.VirtualMachineConfigSpec) bool { return edit.VmProfile != nil })]
 	wantEqual(t, "policy", applied.VmProfile[0].(*types.VirtualMachineDefinedProfileSpec).ProfileId, "aa6d5a82-1c88-45da-85d3-3d74b91a5bad")
@@ -111,7 +112,7 @@ func TestTemplateVersion(t *testing.T) {
 	machine := s.request("a").Spec.Machine
 	machine.VSphere.UpgradeTemplates = map[string]string{"1.33": "kube-v1.33.4", "1.32": "kube-v1.32", "1.31": "gone"}
 	for asked, want := range map[string]string{"1.34": "1.34.3", "1.33": "1.33.4", "1.32.3": ""} {
-		wantEqual(t, asked, must(s.driver.TemplateVersion(t.Context(), machine, asked)), want)
+		wantEqual(t, asked, must.Value(s.driver.TemplateVersion(t.Context(), machine, asked)), want)
 	}
 	_, err := s.driver.TemplateVersion(t.Context(), machine, "1.31")
 	wantRefusal(t, err, `no template "gone"`)
@@ -124,10 +125,10 @@ func TestBootDataIsWipedOnceUsed(t *testing.T) {
 	wantEqual(t, "an address before the guest's", s.ensure(machine).Address.IsValid(), false)
 	s.list()
 	boot := s.settingsOf("a")
-	packed := must(base64.StdEncoding.DecodeString(boot["guestinfo.userdata"]))
-	wantEqual(t, "user data", must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(packed))))), machine.BootData)
+	packed := must.Value(base64.StdEncoding.DecodeString(boot["guestinfo.userdata"]))
+	wantEqual(t, "user data", must.Value(io.ReadAll(must.Value(gzip.NewReader(bytes.NewReader(packed))))), machine.BootData)
 	wantEqual(t, "encodings", []string{boot["guestinfo.userdata.encoding"], boot["guestinfo.metadata.encoding"]}, []string{"gzip+base64", "base64"})
-	if document := must(base64.StdEncoding.DecodeString(boot["guestinfo.metadata"])); !bytes.Contains(document, []byte(s.inspect(s.vmOf("a")).Guest.Net[0].MacAddress)) {
+	if document := must.Value(base64.StdEncoding.DecodeString(boot["guestinfo.metadata"])); !bytes.Contains(document, []byte(s.inspect(s.vmOf("a")).Guest.Net[0].MacAddress)) {
 		t.Errorf("the metadata lacks the hardware address: %s", document)
 	}
 
@@ -151,7 +152,7 @@ func TestOversizedBootDataIsRefusedBeforehand(t *testing.T) {
 	s := newSite(t)
 	machine := s.request("a")
 	machine.BootData = make([]byte, 50_000)
-	must(rand.Read(machine.BootData))
+	must.Value(rand.Read(machine.BootData))
 	_, err := s.driver.Ensure(t.Context(), machine)
 	wantRefusal(t, err, "at most 65535")
 	wantEqual(t, "calls", len(s.calls), 0)

@@ -23,6 +23,7 @@ import (
 	"slipway.dev/slipway/internal/driver/drivertest"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, nil)) }
@@ -68,9 +69,9 @@ func newSite(t *testing.T) *site {
 	s.front = httptest.NewTLSServer(s)
 	t.Cleanup(s.front.Close)
 
-	s.admin = must(govmomi.NewClient(t.Context(), back.URL, true))
+	s.admin = must.Value(govmomi.NewClient(t.Context(), back.URL, true))
 	s.finder = find.NewFinder(s.admin.Client)
-	s.finder.SetDatacenter(must(s.finder.Datacenter(t.Context(), "DC0")))
+	s.finder.SetDatacenter(must.Value(s.finder.Datacenter(t.Context(), "DC0")))
 	for _, pool := range s.model.Map().All("ResourcePool") {
 		edit(s, pool.Reference(), func(pool *simulator.ResourcePool) { pool.Runtime.Memory.MaxUsage = 256 * gib })
 	}
@@ -83,13 +84,6 @@ func newSite(t *testing.T) *site {
 	return s
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (s *site) must(err error) {
 	s.Helper()
 	if err != nil {
@@ -98,7 +92,7 @@ func (s *site) must(err error) {
 }
 
 func (s *site) wait(task *object.Task, err error) types.AnyType {
-	return must(must(task, err).WaitForResult(context.Background())).Result
+	return must.Value(must.Value(task, err).WaitForResult(context.Background())).Result
 }
 
 // edit changes what no call of the API can.
@@ -108,7 +102,7 @@ func edit[T mo.Reference](s *site, ref reference, change func(T)) {
 }
 
 func (s *site) vm(name string) *object.VirtualMachine {
-	return must(s.finder.VirtualMachine(s.Context(), name))
+	return must.Value(s.finder.VirtualMachine(s.Context(), name))
 }
 
 func (s *site) inspect(vm *object.VirtualMachine) (raw mo.VirtualMachine) {
@@ -127,7 +121,7 @@ func (s *site) vmCount() int { return len(s.model.Map().All("VirtualMachine")) }
 
 // addVM makes a VM that is not Slipway's.
 func (s *site) addVM(name string, config types.VirtualMachineConfigSpec) *object.VirtualMachine {
-	root := must(s.finder.Folder(s.Context(), "/DC0/vm"))
+	root := must.Value(s.finder.Folder(s.Context(), "/DC0/vm"))
 	vm := object.NewVirtualMachine(s.admin.Client, s.wait(s.vm("DC0_C0_*_VM0").Clone(s.Context(), root, name, types.VirtualMachineCloneSpec{})).(reference))
 	s.wait(vm.Reconfigure(s.Context(), config))
 	return vm
@@ -179,7 +173,7 @@ func (s *site) list() []driver.Instance {
 // rules returns a compute cluster's anti-affinity rules, with their members' names.
 func (s *site) rules(cluster string) map[string][]string {
 	rules := map[string][]string{}
-	for _, info := range must(must(s.finder.ClusterComputeResource(s.Context(), cluster)).Configuration(s.Context())).Rule {
+	for _, info := range must.Value(must.Value(s.finder.ClusterComputeResource(s.Context(), cluster)).Configuration(s.Context())).Rule {
 		rule := info.(*types.ClusterAntiAffinityRuleSpec)
 		for _, ref := range rule.Vm {
 			rules[rule.Name] = append(rules[rule.Name], settingsOf(s.inspect(object.NewVirtualMachine(s.admin.Client, ref)).Config.ExtraConfig)[machineKey])

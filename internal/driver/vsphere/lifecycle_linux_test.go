@@ -9,6 +9,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestRulesFollowARollout(t *testing.T) {
@@ -68,8 +69,8 @@ func TestFailureDomainsOverridePlacement(t *testing.T) {
 		machine.FailureDomain = test.domain
 		s.ensure(machine)
 		sent := s.clones[len(s.clones)-1].Location
-		wantEqual(t, "the pool of "+test.name, *sent.Pool, must(s.finder.ResourcePool(t.Context(), test.pool)).Reference())
-		wantEqual(t, "the datastore of "+test.name, *sent.Datastore, must(s.finder.Datastore(t.Context(), test.datastore)).Reference())
+		wantEqual(t, "the pool of "+test.name, *sent.Pool, must.Value(s.finder.ResourcePool(t.Context(), test.pool)).Reference())
+		wantEqual(t, "the datastore of "+test.name, *sent.Datastore, must.Value(s.finder.Datastore(t.Context(), test.datastore)).Reference())
 	}
 	wantEqual(t, "rules in the east", s.rules("DC0_C0"), map[string][]string{})
 	wantEqual(t, "rules in the west", s.rules("DC0_C1"), map[string][]string{ruleName(s.owner, "control-plane"): {"b", "c"}})

@@ -13,6 +13,8 @@ import (
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // script is how a site departs from the plain simulator, and what it has seen.
@@ -126,7 +128,7 @@ func (s *site) beginClone(request *types.CloneVM_Task) func() (types.AnyType, ty
 	s.locked(func() { s.clones, hold = append(s.clones, request.Spec), s.hold })
 	ctx, bare := context.Background(), request.Spec
 	bare.Config = nil
-	info, err := must(object.NewVirtualMachine(s.admin.Client, request.This).
+	info, err := must.Value(object.NewVirtualMachine(s.admin.Client, request.This).
 		Clone(ctx, object.NewFolder(s.admin.Client, request.Folder), request.Name, bare)).WaitForResult(ctx)
 	if err == nil {
 		edit(s, info.Result.(reference), func(vm *simulator.VirtualMachine) {
@@ -143,7 +145,7 @@ func (s *site) beginClone(request *types.CloneVM_Task) func() (types.AnyType, ty
 			if hold != nil {
 				<-hold
 			}
-			err = must(object.NewVirtualMachine(s.admin.Client, info.Result.(reference)).Reconfigure(ctx, *request.Spec.Config)).Wait(ctx)
+			err = must.Value(object.NewVirtualMachine(s.admin.Client, info.Result.(reference)).Reconfigure(ctx, *request.Spec.Config)).Wait(ctx)
 		}
 		var failure types.BaseMethodFault
 		if _, failed := fault.As(err, &failure); failed {

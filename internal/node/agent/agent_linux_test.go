@@ -29,21 +29,15 @@ import (
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, kit.PrepareAPIServer)) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func create[T client.Object](t *testing.T, admin client.Client, manifest string) (object T) {
 	t.Helper()
-	must(t, yaml.UnmarshalStrict([]byte(manifest), &object))
-	must(t, admin.Create(t.Context(), object))
+	must.Succeed(t, yaml.UnmarshalStrict([]byte(manifest), &object))
+	must.Succeed(t, admin.Create(t.Context(), object))
 	return object
 }
 
@@ -54,7 +48,7 @@ func start(t *testing.T, run func(context.Context) error) (stop func()) {
 	go func() { done <- run(ctx) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		must(t, <-done)
+		must.Succeed(t, <-done)
 	})
 	t.Cleanup(stop)
 	return stop
@@ -64,16 +58,16 @@ func start(t *testing.T, run func(context.Context) error) (stop func()) {
 func TestAgent(t *testing.T) {
 	config := kit.APIServer(t)
 	admin, err := client.New(config, client.Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	cluster := &v1alpha1.Cluster{}
 	spec.Default(cluster)
 	set, err := addon.FromObjects("builtin", addon.Builtin(cluster, "127.0.0.1:6443", nil))
-	must(t, err)
-	must(t, addon.Sync(t.Context(), admin, []addon.Set{set}))
+	must.Succeed(t, err)
+	must.Succeed(t, addon.Sync(t.Context(), admin, []addon.Set{set}))
 	config = rest.CopyConfig(config)
 	config.Impersonate.UserName = "system:serviceaccount:kube-system:slipway-agent"
 	own, err := kubernetes.NewForConfig(config)
-	must(t, err)
+	must.Succeed(t, err)
 	node := create[*corev1.Node](t, admin, "metadata: {name: one, labels: {kubernetes.io/hostname: host-one}}")
 
 	t.Run("network", func(t *testing.T) { testNetwork(t, admin, own, node) })
@@ -84,7 +78,7 @@ func testNetwork(t *testing.T, admin client.Client, own kubernetes.Interface, no
 	options := podnet.Options{Node: node.Name, ClusterRange: netip.MustParsePrefix("10.244.0.0/16"), CNIDir: t.TempDir(), SysctlDir: "/proc/sys/net"}
 	start(t, func(ctx context.Context) error { return podnet.Run(ctx, own, options) })
 	node.Spec.PodCIDRs = []string{"10.244.3.0/24"}
-	must(t, admin.Update(t.Context(), node))
+	must.Succeed(t, admin.Update(t.Context(), node))
 	var written []byte
 	testkit.Eventually(t, time.Minute, func() (err error) {
 		written, err = os.ReadFile(filepath.Join(options.CNIDir, "10-slipway.conflist"))
@@ -106,9 +100,9 @@ func testNetwork(t *testing.T, admin client.Client, own kubernetes.Interface, no
 	awaitRule("drop", true)
 	pod := create[*corev1.Pod](t, admin, "{metadata: {namespace: default, name: web}, spec: {containers: [{name: a, image: a}]}}")
 	pod.Status.PodIPs = []corev1.PodIP{{IP: "10.244.3.7"}}
-	must(t, admin.Status().Update(t.Context(), pod))
+	must.Succeed(t, admin.Status().Update(t.Context(), pod))
 	awaitRule("ip daddr 10.244.3.7 tcp dport 80 return", true)
-	must(t, admin.Delete(t.Context(), policy))
+	must.Succeed(t, admin.Delete(t.Context(), policy))
 	awaitRule("drop", false)
 }
 
@@ -131,7 +125,7 @@ spec: {accessModes: [%s], resources: {requests: {storage: 1Gi}}}`, name, node, m
 	}
 	release := func(pv *corev1.PersistentVolume) {
 		pv.Status.Phase = corev1.VolumeReleased
-		must(t, admin.Status().Update(ctx, pv))
+		must.Succeed(t, admin.Status().Update(ctx, pv))
 	}
 
 	stop := start(t, run)
@@ -150,7 +144,7 @@ spec: {accessModes: [%s], resources: {requests: {storage: 1Gi}}}`, name, node, m
 	}
 	testkit.Eventually(t, time.Minute, func() error {
 		var events corev1.EventList
-		must(t, admin.List(ctx, &events, client.MatchingFields{"involvedObject.name": "shared"}))
+		must.Succeed(t, admin.List(ctx, &events, client.MatchingFields{"involvedObject.name": "shared"}))
 		if len(events.Items) == 0 || !strings.Contains(events.Items[0].Message, "cannot be ReadWriteMany") {
 			return fmt.Errorf("the claim's events are %v", events.Items)
 		}
@@ -158,7 +152,7 @@ spec: {accessModes: [%s], resources: {requests: {storage: 1Gi}}}`, name, node, m
 	})
 
 	data := filepath.Join(retained.Spec.Local.Path, "data")
-	must(t, os.WriteFile(data, nil, 0o600))
+	must.Succeed(t, os.WriteFile(data, nil, 0o600))
 	stop()
 	start(t, run)
 	await(claim("after-restart", "one", "ReadWriteOnce"))
@@ -166,12 +160,12 @@ spec: {accessModes: [%s], resources: {requests: {storage: 1Gi}}}`, name, node, m
 	// A volume that claims to be the agent's, but points at another's folder.
 	lookalike := deleted.DeepCopy()
 	lookalike.Name, lookalike.ResourceVersion, lookalike.Spec.Local.Path = "pvc-lookalike", "", retained.Spec.Local.Path
-	must(t, admin.Create(ctx, lookalike))
+	must.Succeed(t, admin.Create(ctx, lookalike))
 	release(lookalike)
 	retained.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
-	must(t, admin.Update(ctx, retained))
+	must.Succeed(t, admin.Update(ctx, retained))
 	release(retained)
-	must(t, admin.Delete(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "deleted"}}))
+	must.Succeed(t, admin.Delete(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "deleted"}}))
 	release(deleted)
 	testkit.Eventually(t, time.Minute, func() error {
 		if await(deleted.Name).DeletionTimestamp == nil {
@@ -183,5 +177,5 @@ spec: {accessModes: [%s], resources: {requests: {storage: 1Gi}}}`, name, node, m
 		t.Errorf("the deleted volume's folder is left: %v", err)
 	}
 	_, err := os.Stat(data)
-	must(t, err)
+	must.Succeed(t, err)
 }

@@ -29,6 +29,7 @@ import (
 
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, kit.PrepareAPIServer)) }
@@ -37,13 +38,6 @@ func TestMain(m *testing.M) { os.Exit(testkit.RunIsolated(m, kit.PrepareAPIServe
 func init() { runtime.LockOSThread() }
 
 var virtualIP = netip.MustParseAddr("192.0.2.200")
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // cluster is a real API server that trusts, and as "kubernetes" is signed by, a CA like Cluster API's.
 type cluster struct {
@@ -54,19 +48,19 @@ type cluster struct {
 func newCluster(t *testing.T) cluster {
 	c, serverDir := cluster{pkiDir: t.TempDir()}, t.TempDir()
 	generated := &secret.Certificate{Purpose: secret.ClusterCA}
-	must(t, generated.Generate())
+	must.Succeed(t, generated.Generate())
 	ca, err := tls.X509KeyPair(generated.KeyPair.Cert, generated.KeyPair.Key)
-	must(t, err)
+	must.Succeed(t, err)
 	key, err := certs.NewPrivateKey()
-	must(t, err)
+	must.Succeed(t, err)
 	serving, err := (&certs.Config{
 		CommonName: "kube-apiserver", AltNames: certs.AltNames{DNSNames: []string{"kubernetes"}}, Usages: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}).NewSignedCert(key, ca.Leaf, ca.PrivateKey.(crypto.Signer))
-	must(t, err)
+	must.Succeed(t, err)
 	for name, content := range map[string][]byte{
 		"ca.crt": generated.KeyPair.Cert, "ca.key": generated.KeyPair.Key, "api.crt": certs.EncodeCertPEM(serving), "api.key": certs.EncodePrivateKeyPEM(key),
 	} {
-		must(t, os.WriteFile(filepath.Join(c.pkiDir, name), content, 0o600))
+		must.Succeed(t, os.WriteFile(filepath.Join(c.pkiDir, name), content, 0o600))
 	}
 	config := kit.APIServer(t, func(server *envtest.APIServer) {
 		server.CertDir = serverDir
@@ -74,11 +68,11 @@ func newCluster(t *testing.T) cluster {
 	})
 	// The server reads this file again when it changes.
 	clientCAs, err := os.OpenFile(filepath.Join(serverDir, "client-cert-auth-ca.crt"), os.O_APPEND|os.O_WRONLY, 0)
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = clientCAs.Write(generated.KeyPair.Cert)
-	must(t, errors.Join(err, clientCAs.Close()))
+	must.Succeed(t, errors.Join(err, clientCAs.Close()))
 	server, err := url.Parse(config.Host)
-	must(t, err)
+	must.Succeed(t, err)
 	c.admin, c.server = kubernetes.NewForConfigOrDie(config), server.Host
 	return c
 }
@@ -88,11 +82,11 @@ type host struct{ ns netns.NsHandle }
 
 func newHost(t *testing.T) host {
 	var h host
-	must(t, onOwnThread(func() (err error) {
+	must.Succeed(t, onOwnThread(func() (err error) {
 		h.ns, err = netns.New()
 		return err
 	}))
-	t.Cleanup(func() { must(t, h.ns.Close()) })
+	t.Cleanup(func() { must.Succeed(t, h.ns.Close()) })
 	return h
 }
 
@@ -138,7 +132,7 @@ func newSegment(t *testing.T, c cluster, lease string) *segment {
 	s := &segment{host: newHost(t), cluster: c, lease: lease}
 	s.ip(t, "link add lan up address 02:00:00:00:00:01 type bridge\naddr add 192.0.2.1/24 dev lan")
 	// The client never asks twice, so only gratuitous ARP can move it.
-	must(t, s.do(func() error {
+	must.Succeed(t, s.do(func() error {
 		return os.WriteFile("/proc/sys/net/ipv4/neigh/lan/base_reachable_time_ms", []byte("3600000"), 0)
 	}))
 	return s
@@ -191,7 +185,7 @@ func (s *segment) machine(t *testing.T, name string) *machine {
 	s.ip(t, "link add %s up master lan type veth peer eth1 netns /proc/%d/fd/%d", name, os.Getpid(), int(m.ns))
 	m.ip(t, "link add eth0 up type bridge\naddr add 198.51.100.2/24 dev eth0\nlink set eth1 up\naddr add 192.0.2.%d/24 dev eth1", 10+s.machines)
 	var listener net.Listener
-	must(t, m.do(func() (err error) {
+	must.Succeed(t, m.do(func() (err error) {
 		listener, err = net.Listen("tcp", ":443")
 		return err
 	}))
@@ -209,7 +203,7 @@ func (m *machine) start(t *testing.T) (stop func()) {
 	go func() { done <- m.do(func() error { return run(ctx, m.options) }) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		must(t, <-done)
+		must.Succeed(t, <-done)
 	})
 	t.Cleanup(stop)
 	return stop
@@ -230,7 +224,7 @@ type relay struct {
 
 func newRelay(t *testing.T, to string) *relay {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	must(t, err)
+	must.Succeed(t, err)
 	r := &relay{port: listener.Addr().(*net.TCPAddr).Port}
 	accept(t, listener, func(client net.Conn) {
 		r.calls.Add(1)

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func TestVirtualIP(t *testing.T) {
@@ -86,11 +88,11 @@ func testRollout(t *testing.T, s *segment) {
 	register := func(m *machine, cordoned bool) {
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.node, Finalizers: []string{"slipway.dev/test"}}, Spec: corev1.NodeSpec{Unschedulable: cordoned}}
 		_, err := nodes.Create(t.Context(), node, metav1.CreateOptions{})
-		must(t, err)
+		must.Succeed(t, err)
 	}
 	cordon := func(m *machine, value string) {
 		_, err := nodes.Patch(t.Context(), m.node, types.MergePatchType, []byte(`{"spec":{"unschedulable":`+value+`}}`), metav1.PatchOptions{})
-		must(t, err)
+		must.Succeed(t, err)
 	}
 	old, next := s.machine(t, "old"), s.machine(t, "next")
 
@@ -122,7 +124,7 @@ func testRollout(t *testing.T, s *segment) {
 	meanwhile(t, &next.api.sent, 10, unmoved)
 
 	watch, _, err := s.call()
-	must(t, err)
+	must.Succeed(t, err)
 	defer watch.Close()
 	cordon(next, "false")
 	s.await(t, next, old)
@@ -131,13 +133,13 @@ func testRollout(t *testing.T, s *segment) {
 	}
 
 	cordon(old, "false")
-	must(t, nodes.Delete(t.Context(), next.node, metav1.DeleteOptions{}))
+	must.Succeed(t, nodes.Delete(t.Context(), next.node, metav1.DeleteOptions{}))
 	s.await(t, old, next)
 
 	stopNext()
 	stopOld()
 	lease, err := s.admin.CoordinationV1().Leases(metav1.NamespaceSystem).Get(t.Context(), s.lease, metav1.GetOptions{})
-	must(t, err)
+	must.Succeed(t, err)
 	if old.has(t) || lease.Spec.HolderIdentity != nil || *lease.Spec.LeaseTransitions != 2 {
 		t.Errorf("after the stop the address is held: %t, and the Lease is %v", old.has(t), lease.Spec.String())
 	}

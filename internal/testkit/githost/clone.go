@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // Clone is a colleague's, made with git's own program.
@@ -43,7 +45,7 @@ func (c *Clone) Git(args ...string) string {
 func (c *Clone) Read(name string) string {
 	c.t.Helper()
 	data, err := os.ReadFile(filepath.Join(c.Dir, name))
-	check(c.t, err)
+	must.Succeed(c.t, err)
 	return string(data)
 }
 
@@ -51,8 +53,8 @@ func (c *Clone) Read(name string) string {
 func (c *Clone) Write(name, text string) *Clone {
 	c.t.Helper()
 	path := filepath.Join(c.Dir, name)
-	check(c.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(c.t, os.WriteFile(path, []byte(text), 0o644))
+	must.Succeed(c.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must.Succeed(c.t, os.WriteFile(path, []byte(text), 0o644))
 	return c
 }
 

@@ -20,6 +20,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"k8s.io/client-go/util/cert"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // The accounts that the stand-in for GitHub has.
@@ -62,9 +64,9 @@ func Start(t testing.TB, ip string) *Host {
 	t.Helper()
 	h := &Host{t: t, dir: t.TempDir(), Token: "token-" + rand.Text(), WeakToken: "weak-" + rand.Text(), Passphrase: "phrase-" + rand.Text()}
 	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey(ip, nil, nil)
-	check(t, err)
+	must.Succeed(t, err)
 	certificate, err := tls.X509KeyPair(certPEM, keyPEM)
-	check(t, err)
+	must.Succeed(t, err)
 	mux := http.NewServeMux()
 	mux.Handle("/api/v3/", http.StripPrefix("/api/v3", h.api()))
 	mux.HandleFunc("/", h.serveGit)
@@ -81,15 +83,8 @@ func Start(t testing.TB, ip string) *Host {
 
 func listen(t testing.TB, ip string) net.Listener {
 	listener, err := net.Listen("tcp", ip+":0")
-	check(t, err)
+	must.Succeed(t, err)
 	return listener
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // HTTPS returns a repository's https:// URL.
@@ -114,7 +109,7 @@ func (h *Host) create(repository string) error {
 }
 
 // Create makes an empty repository.
-func (h *Host) Create(repository string) { check(h.t, h.create(repository)) }
+func (h *Host) Create(repository string) { must.Succeed(h.t, h.create(repository)) }
 
 // Repositories lists all that there are.
 func (h *Host) Repositories() (names []string) {
@@ -128,9 +123,9 @@ func (h *Host) Repositories() (names []string) {
 // Protect makes a repository refuse every push, until the returned function is called.
 func (h *Host) Protect(repository string) (lift func()) {
 	hook := filepath.Join(h.path(repository), "hooks", "pre-receive")
-	check(h.t, os.MkdirAll(filepath.Dir(hook), 0o755))
-	check(h.t, os.WriteFile(hook, []byte("#!/bin/sh\necho 'Changes must be made through a pull request.' >&2\nexit 1\n"), 0o755))
-	return func() { check(h.t, os.Remove(hook)) }
+	must.Succeed(h.t, os.MkdirAll(filepath.Dir(hook), 0o755))
+	must.Succeed(h.t, os.WriteFile(hook, []byte("#!/bin/sh\necho 'Changes must be made through a pull request.' >&2\nexit 1\n"), 0o755))
+	return func() { must.Succeed(h.t, os.Remove(hook)) }
 }
 
 func (h *Host) serveGit(w http.ResponseWriter, r *http.Request) {

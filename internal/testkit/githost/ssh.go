@@ -13,13 +13,15 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func (h *Host) newKey() (ed25519.PrivateKey, ssh.Signer) {
 	_, key, err := ed25519.GenerateKey(nil)
-	check(h.t, err)
+	must.Succeed(h.t, err)
 	signer, err := ssh.NewSignerFromKey(key)
-	check(h.t, err)
+	must.Succeed(h.t, err)
 	return key, signer
 }
 
@@ -31,7 +33,7 @@ func (h *Host) startSSH(listener net.Listener) {
 	h.t.Cleanup(func() { listener.Close() })
 	key, signer := h.newKey()
 	locked, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte(h.Passphrase))
-	check(h.t, err)
+	must.Succeed(h.t, err)
 	h.Key, h.userKey, h.sshAddress = pem.EncodeToMemory(locked), signer.PublicKey(), listener.Addr().String()
 	_, h.hostKey = h.newKey()
 	h.KnownHosts = knownhosts.Line([]string{h.sshAddress}, h.hostKey.PublicKey()) + "\n"

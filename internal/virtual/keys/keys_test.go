@@ -19,22 +19,13 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/pki"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/keys"
 )
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func authorities(t *testing.T) keys.Files {
-	return must(keys.NewAuthorities(v1alpha1.CertificateAuthorities{}, nil))(t)
+	return must.Get(keys.NewAuthorities(v1alpha1.CertificateAuthorities{}, nil))(t)
 }
 
 func secretOf(pair pki.Pair) func(string) (map[string][]byte, error) {
@@ -45,21 +36,21 @@ func secretOf(pair pki.Pair) func(string) (map[string][]byte, error) {
 
 func checkTokenKeys(t *testing.T, files keys.Files) {
 	t.Helper()
-	private := must(keyutil.ParsePrivateKeyPEM(files[keys.ServiceAccountKey]))(t).(crypto.Signer)
-	public := must(keyutil.ParsePublicKeysPEM(files[keys.ServiceAccountPublicKey]))(t)[0]
+	private := must.Get(keyutil.ParsePrivateKeyPEM(files[keys.ServiceAccountKey]))(t).(crypto.Signer)
+	public := must.Get(keyutil.ParsePublicKeysPEM(files[keys.ServiceAccountPublicKey]))(t)[0]
 	if !public.(interface{ Equal(crypto.PublicKey) bool }).Equal(private.Public()) {
 		t.Error("tokens are verified with another key than signs them")
 	}
 }
 
 func TestAGivenAuthorityReplacesOnlyItsOwn(t *testing.T) {
-	own, ref := must(pki.NewAuthority("own"))(t), &v1alpha1.SecretReference{Name: "own"}
+	own, ref := must.Get(pki.NewAuthority("own"))(t), &v1alpha1.SecretReference{Name: "own"}
 	all := map[string]v1alpha1.CertificateAuthorities{
 		virtual.ServerCA: {ServerRef: ref}, virtual.ClientCA: {ClientRef: ref}, virtual.FrontProxyCA: {FrontProxyRef: ref},
 		virtual.EtcdCA: {EtcdServerRef: ref}, virtual.EtcdPeerCA: {EtcdPeerRef: ref},
 	}
 	for replaced, given := range all {
-		files, distinct := must(keys.NewAuthorities(given, secretOf(own)))(t), map[string]bool{}
+		files, distinct := must.Get(keys.NewAuthorities(given, secretOf(own)))(t), map[string]bool{}
 		for name := range all {
 			pair := files.Pair(name)
 			if err := pair.CheckAuthority(time.Now()); err != nil || bytes.Equal(pair.Key, own.Key) != (name == replaced) {
@@ -75,8 +66,8 @@ func TestAGivenAuthorityReplacesOnlyItsOwn(t *testing.T) {
 }
 
 func TestAGivenTokenKeyNeedsNoCertificate(t *testing.T) {
-	key := must(keyutil.MarshalPrivateKeyToPEM(must(rsa.GenerateKey(rand.Reader, 2048))(t)))(t)
-	files := must(keys.NewAuthorities(v1alpha1.CertificateAuthorities{ServiceAccountRef: &v1alpha1.SecretReference{Name: "own"}}, secretOf(pki.Pair{Key: key})))(t)
+	key := must.Get(keyutil.MarshalPrivateKeyToPEM(must.Get(rsa.GenerateKey(rand.Reader, 2048))(t)))(t)
+	files := must.Get(keys.NewAuthorities(v1alpha1.CertificateAuthorities{ServiceAccountRef: &v1alpha1.SecretReference{Name: "own"}}, secretOf(pki.Pair{Key: key})))(t)
 	if !bytes.Equal(files[keys.ServiceAccountKey], key) {
 		t.Error("another key signs the tokens")
 	}
@@ -84,8 +75,8 @@ func TestAGivenTokenKeyNeedsNoCertificate(t *testing.T) {
 }
 
 func TestASecretThatCannotSignIsNamed(t *testing.T) {
-	ca, ref := must(pki.NewAuthority("ca"))(t), &v1alpha1.SecretReference{Name: "mine"}
-	leaf := must(ca.Issue(keys.Admin().Template(time.Now().Add(time.Hour))))(t)
+	ca, ref := must.Get(pki.NewAuthority("ca"))(t), &v1alpha1.SecretReference{Name: "mine"}
+	leaf := must.Get(ca.Issue(keys.Admin().Template(time.Now().Add(time.Hour))))(t)
 	for name, c := range map[string]struct {
 		given v1alpha1.CertificateAuthorities
 		pair  pki.Pair
@@ -153,14 +144,14 @@ func TestRenewKeepsJustWhatStillServes(t *testing.T) {
 		s := state{now: time.Now(), Request: keys.Request{
 			Name: "api", Authority: virtual.ServerCA, User: "api", Groups: []string{"writers", "all"}, Hosts: []string{"a.test", "192.0.2.1"},
 		}}
-		s.held = must(cas.Renew(nil, []keys.Request{s.Request, keys.Admin()}, s.now))(t)
+		s.held = must.Get(cas.Renew(nil, []keys.Request{s.Request, keys.Admin()}, s.now))(t)
 		c.change(&s)
-		renewed := must(cas.Renew(s.held, []keys.Request{s.Request}, s.now))(t)
+		renewed := must.Get(cas.Renew(s.held, []keys.Request{s.Request}, s.now))(t)
 		if kept := bytes.Equal(renewed["api.crt"], s.held["api.crt"]); kept != c.kept {
 			t.Errorf("%s: kept is %v", name, kept)
 		}
-		leaf := must(renewed.Pair("api").Parse())(t)
-		if err := leaf.CheckSignatureFrom(must(cas.Pair(s.Authority).Parse())(t)); err != nil || leaf.NotAfter.Sub(s.now) < keys.Life/3 {
+		leaf := must.Get(renewed.Pair("api").Parse())(t)
+		if err := leaf.CheckSignatureFrom(must.Get(cas.Pair(s.Authority).Parse())(t)); err != nil || leaf.NotAfter.Sub(s.now) < keys.Life/3 {
 			t.Errorf("%s: it ends on %s (%v)", name, leaf.NotAfter, err)
 		}
 		if names := slices.Sorted(maps.Keys(renewed)); !slices.Equal(names, []string{"api.crt", "api.key"}) {
@@ -173,7 +164,7 @@ func TestRenewKeepsJustWhatStillServes(t *testing.T) {
 }
 
 func TestTheAdministratorIsFoundInAKubeconfig(t *testing.T) {
-	held := must(authorities(t).Renew(nil, []keys.Request{keys.Admin()}, time.Now()))(t)
+	held := must.Get(authorities(t).Renew(nil, []keys.Request{keys.Admin()}, time.Now()))(t)
 	pair := held.Pair(keys.Admin().Name)
 	file := keys.Kubeconfig("demo", clientcmdapi.Cluster{}, clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
 	if !maps.EqualFunc(keys.AdminIn(file), held, bytes.Equal) {

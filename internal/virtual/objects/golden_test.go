@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/node/record"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/testkit/specs"
 	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/fit"
@@ -25,23 +26,13 @@ const (
 	nested = `{kubernetesVersion: "1.34", provider: {virtual: {mode: virtual}}, workers: [{name: web}]}`
 )
 
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 // input is a spec, with edits, on a host that is always the same.
 func input(t *testing.T, text string, edits ...string) objects.Input {
 	t.Helper()
 	cluster := specs.Pin(t, specs.Edit(t, specs.Pinned(t, text), edits...))
 	cluster.UID, cluster.Annotations[v1alpha1.IDAnnotation] = "5d0c7c1e-0000-4000-8000-000000000001", "abcdefghij"
 	in := objects.Input{
-		Cluster: cluster, Versions: must(fit.FinalVersions(cluster))(t),
+		Cluster: cluster, Versions: must.Get(fit.FinalVersions(cluster))(t),
 		Secrets:      map[string]*corev1.Secret{"login": {Data: map[string][]byte{"username": []byte("user"), "password": []byte("password")}}},
 		ServiceRange: netip.MustParsePrefix("10.96.0.0/16"), APIAddress: netip.MustParseAddr("10.96.0.9"), PodSecurityLevel: v1alpha1.PodSecurityBaseline,
 		Fence: &virtual.Fence{Closed: []netip.Prefix{netip.MustParsePrefix("10.244.0.0/16")}},
@@ -54,13 +45,13 @@ func input(t *testing.T, text string, edits ...string) objects.Input {
 
 func groups(t *testing.T, in objects.Input) []objects.Group {
 	t.Helper()
-	return must(in.Groups())(t)
+	return must.Get(in.Groups())(t)
 }
 
 func samples(t *testing.T) map[string]objects.Input {
 	all := map[string]objects.Input{"shared": input(t, shared, "workers=null"), "virtual": input(t, nested)}
 	for _, name := range []string{"shared-full", "virtual-full"} {
-		in := input(t, string(must(os.ReadFile("testdata/"+name+".spec.yaml"))(t)))
+		in := input(t, string(must.Get(os.ReadFile("testdata/"+name+".spec.yaml"))(t)))
 		in.Registry, in.Published, in.Fence = "registry.example.com/slipway", "published.example.com", nil
 		all[name] = in
 	}
@@ -85,7 +76,7 @@ func TestObjects(t *testing.T) {
 	for name, in := range samples(t) {
 		var documents [][]byte
 		add := func(what string, value any) {
-			documents = append(documents, fmt.Appendf(nil, "# %s\n%s", what, must(yaml.Marshal(value))(t)))
+			documents = append(documents, fmt.Appendf(nil, "# %s\n%s", what, must.Get(yaml.Marshal(value))(t)))
 		}
 		all := append(append([]client.Object{in.APIService()}, in.Network()...), in.AgentRights()...)
 		for _, g := range groups(t, in) {

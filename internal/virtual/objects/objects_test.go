@@ -15,6 +15,7 @@ import (
 	"k8s.io/pod-security-admission/policy"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/objects"
 )
@@ -90,7 +91,7 @@ var expand = strings.NewReplacer("$$", "$", "$(", "EXPANDED(").Replace
 
 func TestUsersTextStaysText(t *testing.T) {
 	for _, text := range []string{"$(SLIPWAY_POD_IP)", "$$(A) $", "a b; `c` | d > e", `"a" 'b' \n`, "{{ .A }} %s", "a: b # c", "é=ü,--x"} {
-		quoted := string(must(json.Marshal(text))(t))
+		quoted := string(must.Get(json.Marshal(text))(t))
 		in := input(t, nested,
 			"controlPlane.apiServer.extraArgs.text="+quoted, "controlPlane.controllerManager.extraArgs.text="+quoted, "controlPlane.scheduler.extraArgs.text="+quoted,
 			fmt.Sprintf("controlPlane.apiServer.oidc={issuerURL: 'https://issuer.example.com', clientID: %s, requiredClaims: {a: %[1]s}}", quoted),
@@ -122,7 +123,7 @@ func TestUsersTextStaysText(t *testing.T) {
 }
 
 func TestSharedModeMeetsTheRestrictedLevel(t *testing.T) {
-	checks := must(policy.NewEvaluator(policy.DefaultChecks(), nil))(t)
+	checks := must.Get(policy.NewEvaluator(policy.DefaultChecks(), nil))(t)
 	for name, in := range samples(t) {
 		for _, g := range groups(t, in) {
 			pod := g.Template
@@ -151,7 +152,7 @@ func TestContainersShareTheSizeOfTheirPod(t *testing.T) {
 		if request := 50 + random.IntN(limit-50); request%2 == 0 {
 			requests[corev1.ResourceCPU], requests[corev1.ResourceMemory] = resource.MustParse(fmt.Sprint(request, "m")), resource.MustParse(fmt.Sprint(request, "Mi"))
 		}
-		size := string(must(json.Marshal(corev1.ResourceRequirements{Limits: limits, Requests: requests}))(t))
+		size := string(must.Get(json.Marshal(corev1.ResourceRequirements{Limits: limits, Requests: requests}))(t))
 		containers := groups(t, input(t, []string{shared, nested}[random.IntN(2)], "controlPlane.machine.virtual.resources="+size))[0].Template.Spec.Containers
 		for name, whole := range limits {
 			var limited, requested int64

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 const brisk = 10 * time.Millisecond
@@ -19,7 +21,7 @@ const brisk = 10 * time.Millisecond
 func (h *fakeHost) forward(l limits) <-chan error {
 	h.t.Helper()
 	listener, err := net.Listen("tcp", h.route.address())
-	ok(h.t, err)
+	must.Succeed(h.t, err)
 	ended, service := make(chan error, 1), h.now().service
 	go func() { ended <- forward(h.t.Context(), listener, h.route, service, l) }()
 	return ended
@@ -106,10 +108,10 @@ func TestOnlyAForwarderWithNoConnectionIsIdle(t *testing.T) {
 	const idle = time.Second
 	ended := h.forward(limits{idle: idle, unreachable: time.Hour, poll: brisk})
 	conn, err := net.Dial("tcp", h.route.address())
-	ok(t, err)
+	must.Succeed(t, err)
 	fmt.Fprint(conn, "x")
 	_, err = io.ReadFull(conn, make([]byte, len("a:x")))
-	ok(t, err)
+	must.Succeed(t, err)
 	select {
 	case err := <-ended:
 		t.Fatalf("the forwarder ended under an open connection: %v", err)

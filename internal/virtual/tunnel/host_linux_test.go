@@ -30,6 +30,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/keys"
 )
@@ -103,7 +104,7 @@ func writeKubeconfig(t *testing.T, path, name string, cluster *clientcmdapi.Clus
 	config := clientcmdapi.NewConfig()
 	config.Clusters[name], config.AuthInfos[name] = cluster, user
 	config.Contexts[name], config.CurrentContext = &clientcmdapi.Context{Cluster: name, AuthInfo: name}, name
-	ok(t, clientcmd.WriteToFile(*config, path))
+	must.Succeed(t, clientcmd.WriteToFile(*config, path))
 }
 
 func (h *fakeHost) now() hostState {
@@ -208,9 +209,9 @@ func upgrade(w http.ResponseWriter, r *http.Request, accept httpstream.NewStream
 func (h *fakeHost) exchange(message string) string {
 	h.t.Helper()
 	conn, err := net.Dial("tcp", h.route.address())
-	ok(h.t, err)
+	must.Succeed(h.t, err)
 	defer conn.Close()
-	ok(h.t, conn.SetDeadline(time.Now().Add(hang)))
+	must.Succeed(h.t, conn.SetDeadline(time.Now().Add(hang)))
 	go func() {
 		fmt.Fprint(conn, message)
 		_ = conn.(*net.TCPConn).CloseWrite()

@@ -27,6 +27,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // hang bounds a wait that should end at once.
@@ -40,13 +41,6 @@ func TestMain(m *testing.M) {
 	if err := Main(os.Args[3:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
-	}
-}
-
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -74,7 +68,7 @@ func (h *fakeHost) plugin(route Route) *clientcmdapi.ExecConfig {
 		})
 	})
 	binary, err := os.Executable()
-	ok(h.t, err)
+	must.Succeed(h.t, err)
 	certPEM, keyPEM := credential()
 	return route.Exec(binary, certPEM, keyPEM)
 }
@@ -102,7 +96,7 @@ func run(cmd *exec.Cmd) ([]byte, error) {
 func (h *fakeHost) forwarderPID() int {
 	h.t.Helper()
 	r, err := greet(h.route.address())
-	ok(h.t, err)
+	must.Succeed(h.t, err)
 	return r.PID
 }
 
@@ -127,11 +121,11 @@ func TestAClientReachesItsCluster(t *testing.T) {
 		&clientcmdapi.AuthInfo{Exec: h.plugin(h.route)})
 
 	config, err := clientcmd.BuildConfigFromFlags("", path)
-	ok(t, err)
+	must.Succeed(t, err)
 	client, err := rest.HTTPClientFor(config)
-	ok(t, err)
+	must.Succeed(t, err)
 	response, err := client.Get(config.Host)
-	ok(t, err)
+	must.Succeed(t, err)
 	defer response.Body.Close()
 	if user, err := io.ReadAll(response.Body); string(user) != "tenant" {
 		t.Errorf("the cluster saw the user %q (%v)", user, err)
@@ -147,9 +141,9 @@ func TestACredentialOnTheHostStaysOutOfTheKubeconfig(t *testing.T) {
 		t.Error("the plugin's settings hold the key")
 	}
 	output, err := run(command(plugin))
-	ok(t, err)
+	must.Succeed(t, err)
 	var got clientauthv1.ExecCredential
-	ok(t, json.Unmarshal(output, &got))
+	must.Succeed(t, json.Unmarshal(output, &got))
 	if certPEM, keyPEM := credential(); got.Status.ClientCertificateData != string(certPEM) || got.Status.ClientKeyData != string(keyPEM) {
 		t.Error("the plugin gives another pair than the host's")
 	}
@@ -162,7 +156,7 @@ func TestConcurrentPluginsStartOneDetachedForwarder(t *testing.T) {
 	h := startHost(t)
 	plugin := h.plugin(h.route)
 	callersEnd, inherited, err := os.Pipe()
-	ok(t, err)
+	must.Succeed(t, err)
 	defer callersEnd.Close()
 	var plugins sync.WaitGroup
 	for range 6 {
@@ -181,7 +175,7 @@ func TestConcurrentPluginsStartOneDetachedForwarder(t *testing.T) {
 	plugins.Wait()
 	h.wantPod("a")
 
-	ok(t, errors.Join(inherited.Close(), callersEnd.SetReadDeadline(time.Now().Add(hang))))
+	must.Succeed(t, errors.Join(inherited.Close(), callersEnd.SetReadDeadline(time.Now().Add(hang))))
 	if _, err := io.ReadAll(callersEnd); err != nil {
 		t.Errorf("the forwarder holds a pipe of the plugin's caller: %v", err)
 	}
@@ -190,7 +184,7 @@ func TestConcurrentPluginsStartOneDetachedForwarder(t *testing.T) {
 		t.Errorf("the forwarder %d is in the session %d (%v)", pid, session, err)
 	}
 	environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-	if ok(t, err); bytes.Contains(environment, []byte("BEGIN")) {
+	if must.Succeed(t, err); bytes.Contains(environment, []byte("BEGIN")) {
 		t.Error("the forwarder was given the credential")
 	}
 	if conn, err := net.Dial("tcp", fmt.Sprintf("127.0.0.2:%d", h.route.Port)); err == nil {
@@ -206,7 +200,7 @@ func TestAClusterMadeAgainGetsANewForwarder(t *testing.T) {
 	h := startHost(t)
 	plugin := h.plugin(h.route)
 	_, err := run(command(plugin))
-	ok(t, err)
+	must.Succeed(t, err)
 	first := h.forwarderPID()
 	h.change(func(s *hostState) { s.service = "another" })
 	if _, err = run(command(plugin)); err != nil || h.forwarderPID() == first {
@@ -221,7 +215,7 @@ func TestFailuresNameCauseAndRemedy(t *testing.T) {
 	stranger := func(start func(*httptest.Server)) func(*fakeHost) {
 		return func(h *fakeHost) {
 			listener, err := net.Listen("tcp", h.route.address())
-			ok(h.t, err)
+			must.Succeed(h.t, err)
 			server := &httptest.Server{Listener: listener, Config: &http.Server{ErrorLog: log.New(io.Discard, "", 0)}}
 			start(server)
 			h.t.Cleanup(server.Close)
@@ -236,7 +230,7 @@ func TestFailuresNameCauseAndRemedy(t *testing.T) {
 		"deleted":                 {edit(func(s *hostState) { s.service = "" }), "no Service team/api", "slipway get kubeconfig"},
 		"host down":               {func(h *fakeHost) { h.Close() }, "does not answer", "Check that it runs"},
 		"no right to forward":     {edit(func(s *hostState) { s.refused = []string{"GET", "POST"} }), "no forwarding", "pods/portforward"},
-		"no host kubeconfig":      {func(h *fakeHost) { ok(h.t, os.Remove(h.route.Kubeconfig)) }, "no such file", "--kubeconfig"},
+		"no host kubeconfig":      {func(h *fakeHost) { must.Succeed(h.t, os.Remove(h.route.Kubeconfig)) }, "no such file", "--kubeconfig"},
 		"a web server's port":     {stranger((*httptest.Server).Start), "another program holds", "lsof"},
 		"a TLS server's port":     {stranger((*httptest.Server).StartTLS), "another program holds", "lsof"},
 	} {
@@ -259,7 +253,7 @@ func TestAForwarderIsSharedOnlyForTheSameService(t *testing.T) {
 	h.forward(defaultLimits())
 	byCurrentContext := h.route
 	byCurrentContext.Context = ""
-	ok(t, ensureForwarder(t.Context(), byCurrentContext))
+	must.Succeed(t, ensureForwarder(t.Context(), byCurrentContext))
 
 	neighbour.change(func(s *hostState) { s.service = "another" })
 	neighbour.route.Port = h.route.Port
@@ -294,7 +288,7 @@ func TestTheUsualKubeconfig(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h, err := start(t, c.context, c.listed, c.atHome)
-			ok(t, err)
+			must.Succeed(t, err)
 			h.wantPod("a")
 		})
 	}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // These tests run on the kernel's v2 hierarchy, inside a cgroup of their own, and enable nothing above it.
@@ -43,25 +44,18 @@ func init() {
 // sandbox returns a v2 layout whose top is a new cgroup, as a container's is.
 func sandbox(t *testing.T) Layout {
 	host, err := Discover()
-	must(t, err)
+	must.Succeed(t, err)
 	i := slices.IndexFunc(host, func(h Hierarchy) bool { return h.V2 })
 	if i < 0 || os.Geteuid() != 0 {
 		t.Skip("this needs root, and cgroup v2 alone or in the hybrid layout")
 	}
 	own := host[i : i+1].Top().Child("slipway-test-" + rand.Text())
-	must(t, os.Mkdir(dirOf(own), 0o755))
-	t.Cleanup(func() { must(t, own.Destroy(context.Background())) })
+	must.Succeed(t, os.Mkdir(dirOf(own), 0o755))
+	t.Cleanup(func() { must.Succeed(t, own.Destroy(context.Background())) })
 	return Layout{{Path: dirOf(own), V2: true}}
 }
 
 func dirOf(g Group) string { return filepath.Join(g.layout[0].Path, g.path) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // startIn runs a script, which begins only when it is in the group.
 func startIn(t *testing.T, g Group, script string, namespaces uintptr) (*exec.Cmd, *strings.Builder) {
@@ -69,17 +63,17 @@ func startIn(t *testing.T, g Group, script string, namespaces uintptr) (*exec.Cm
 	cmd, output := exec.Command("sh", "-c", "read -r _; "+script, os.Args[0]), &strings.Builder{}
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = output, output, &syscall.SysProcAttr{Unshareflags: namespaces}
 	input, err := cmd.StdinPipe()
-	must(t, errors.Join(err, cmd.Start()))
-	must(t, g.Add(cmd.Process.Pid))
+	must.Succeed(t, errors.Join(err, cmd.Start()))
+	must.Succeed(t, g.Add(cmd.Process.Pid))
 	_, err = fmt.Fprintln(input)
-	must(t, err)
+	must.Succeed(t, err)
 	return cmd, output
 }
 
 func TestAMachineEmptiesItsTopCgroup(t *testing.T) {
 	layout := sandbox(t)
 	machine := layout.Top().Child("cluster").Child("machine")
-	must(t, errors.Join(machine.Create(Limits{}), machine.Create(Limits{})))
+	must.Succeed(t, errors.Join(machine.Create(Limits{}), machine.Create(Limits{})))
 	visitor, _ := startIn(t, machine, "exec cat", 0) // As from `docker exec`.
 
 	first, output := startIn(t, machine, machineVar+`=1 exec "$0"`, syscall.CLONE_NEWNS)
@@ -109,7 +103,7 @@ func TestDestroy(t *testing.T) {
 			cluster := sandbox(t).Top().Child("cluster")
 			machine, neighbour := cluster.Child("machine"), cluster.Child("machine-2")
 			pod := machine.Child("kubepods").Child("pod")
-			must(t, errors.Join(pod.Create(Limits{}), neighbour.Create(Limits{}), os.Mkdir(dirOf(pod.Child("threads")), 0o755)))
+			must.Succeed(t, errors.Join(pod.Create(Limits{}), neighbour.Create(Limits{}), os.Mkdir(dirOf(pod.Child("threads")), 0o755)))
 			victim, _ := startIn(t, pod, c.script, 0)
 			spared, _ := startIn(t, neighbour, "exec cat", 0)
 			testkit.Eventually(t, time.Minute, func() error {
@@ -119,7 +113,7 @@ func TestDestroy(t *testing.T) {
 				return write(dirOf(pod), c.file, c.value)
 			})
 
-			must(t, errors.Join(machine.Destroy(t.Context()), machine.Destroy(t.Context())))
+			must.Succeed(t, errors.Join(machine.Destroy(t.Context()), machine.Destroy(t.Context())))
 			if err := victim.Wait(); fmt.Sprint(err) != "signal: killed" {
 				t.Errorf("the pod's process ended with %v", err)
 			}
@@ -136,7 +130,7 @@ func TestDestroy(t *testing.T) {
 func TestTheLayoutIsKnownWithoutOurOwnMounts(t *testing.T) {
 	sandbox(t)
 	seen, err := Discover()
-	must(t, err)
+	must.Succeed(t, err)
 	if hidden, err := hiddenLayout(); err != nil || fmt.Sprint(hidden) != fmt.Sprint(seen) {
 		t.Errorf("got %v, %v, want %v", hidden, err, seen)
 	}
@@ -149,7 +143,7 @@ func TestCrowded(t *testing.T) {
 		t.Error("a container's top cgroup holds a process, and is not crowded")
 	}
 	leaf := layout.Top().Inner()
-	must(t, errors.Join(os.Mkdir(dirOf(leaf), 0o755), leaf.Add(resident.Process.Pid)))
+	must.Succeed(t, errors.Join(os.Mkdir(dirOf(leaf), 0o755), leaf.Add(resident.Process.Pid)))
 	if layout.Crowded() {
 		t.Error("it is still crowded once the process has moved")
 	}

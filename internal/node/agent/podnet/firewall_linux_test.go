@@ -22,6 +22,7 @@ import (
 
 	"slipway.dev/slipway/internal/node/agent/netpol"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func nft(t *testing.T, script string) string {
@@ -35,11 +36,11 @@ func nft(t *testing.T, script string) string {
 
 func enforcer(t *testing.T) func(netpol.State) {
 	f, err := newFirewall()
-	must(t, err)
+	must.Succeed(t, err)
 	t.Cleanup(func() { nft(t, "flush ruleset") })
 	return func(state netpol.State) {
 		t.Helper()
-		must(t, f.apply(t.Context(), clusterRange, paths{self: peer{pods: nodeRange}}, netpol.Compile(state)))
+		must.Succeed(t, f.apply(t.Context(), clusterRange, paths{self: peer{pods: nodeRange}}, netpol.Compile(state)))
 	}
 }
 
@@ -85,7 +86,7 @@ func TestRandomPoliciesAgreeWithTheSpecification(t *testing.T) {
 					probe := make([]byte, 24)
 					binary.BigEndian.PutUint16(probe[2:], uint16(port))
 					binary.BigEndian.PutUint32(probe[20:], id)
-					must(t, unix.Sendto(fd, probe, 0, &unix.SockaddrInet4{Addr: to.address.As4()}))
+					must.Succeed(t, unix.Sendto(fd, probe, 0, &unix.SockaddrInet4{Addr: to.address.As4()}))
 				}
 			}
 		}
@@ -163,7 +164,7 @@ func TestConnections(t *testing.T) {
 	for _, h := range []host{web, remote, outside} {
 		h.do(t, func() error { return serve(t) })
 	}
-	must(t, serve(t))
+	must.Succeed(t, serve(t))
 	// What kube-proxy does for a Service with one endpoint.
 	nft(t, `table ip proxy {
 		chain services { type nat hook prerouting priority dstnat; ip daddr 10.96.0.5 dnat to 10.244.0.2; }
@@ -191,8 +192,8 @@ func TestConnections(t *testing.T) {
 	web.do(t, call("192.0.2.9", dropped))
 	web.do(t, call(node, dropped))
 	web.do(t, call(service, node))
-	must(t, call("10.244.0.2", node)())
-	must(t, call(node, node)())
+	must.Succeed(t, call("10.244.0.2", node)())
+	must.Succeed(t, call(node, node)())
 
 	before := nft(t, "list ruleset")
 	enforce(state)
@@ -208,7 +209,7 @@ func TestConnections(t *testing.T) {
 func TestRoutesFollowThePeers(t *testing.T) {
 	a, b := newHost(t, "192.0.2.11"), newHost(t, "192.0.2.12")
 	first, second := netip.MustParsePrefix("10.244.1.0/24"), netip.MustParsePrefix("10.244.2.0/24")
-	must(t, netlink.RouteAdd(&netlink.Route{Dst: ipNet(netip.MustParsePrefix("10.244.9.0/24")), Gw: a.address.AsSlice()}))
+	must.Succeed(t, netlink.RouteAdd(&netlink.Route{Dst: ipNet(netip.MustParsePrefix("10.244.9.0/24")), Gw: a.address.AsSlice()}))
 	wantVia := func(destination, want string) {
 		t.Helper()
 		got := dropped
@@ -219,14 +220,14 @@ func TestRoutesFollowThePeers(t *testing.T) {
 			t.Errorf("%s goes via %q, want %q", destination, got, want)
 		}
 	}
-	must(t, netlink.RouteAdd(&netlink.Route{Gw: b.address.AsSlice()}))
+	must.Succeed(t, netlink.RouteAdd(&netlink.Route{Gw: b.address.AsSlice()}))
 
 	route := func(peers ...peer) error {
 		paths, err := findPaths(peer{}, nil, peers, false)
 		return errors.Join(err, syncRoutes(clusterRange, paths))
 	}
 
-	must(t, route(peer{address: a.address, pods: first}, peer{address: b.address, pods: second}))
+	must.Succeed(t, route(peer{address: a.address, pods: first}, peer{address: b.address, pods: second}))
 	wantVia("10.244.1.5", "192.0.2.11")
 	wantVia("10.244.2.5", "192.0.2.12")
 
@@ -239,7 +240,7 @@ func TestRoutesFollowThePeers(t *testing.T) {
 	wantVia("10.244.9.5", "192.0.2.11")
 
 	own, err := linkOf(peer{address: gateway})
-	must(t, err)
+	must.Succeed(t, err)
 	if paths, err := findPaths(peer{address: gateway}, own, nil, false); paths.podMTU() != 1400 {
 		t.Errorf("the MTU is %d (error: %v), want 1400", paths.podMTU(), err)
 	}
@@ -266,7 +267,7 @@ func TestAPodMayUseOnlyItsOwnAddress(t *testing.T) {
 			return err
 		})
 	}
-	must(t, inbox.SetDeadline(time.Now().Add(20*time.Second)))
+	must.Succeed(t, inbox.SetDeadline(time.Now().Add(20*time.Second)))
 	if _, from, err := inbox.ReadFrom(make([]byte, 1)); err != nil || !from.(*net.UDPAddr).IP.Equal(sender.address.AsSlice()) {
 		t.Errorf("the first packet came from %v (error: %v), want %s", from, err, sender.address)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/vishvananda/netns"
 
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // The tests' own network namespace stands for the node.
@@ -22,13 +23,6 @@ var (
 	gateway      = netip.MustParseAddr("10.244.0.1")
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // host is a network namespace wired to the node as the ptp plugin wires a pod.
 type host struct {
 	address netip.Addr
@@ -37,9 +31,9 @@ type host struct {
 
 func newHost(t *testing.T, address string) host {
 	t.Helper()
-	must(t, enableForwarding("/proc/sys/net"))
+	must.Succeed(t, enableForwarding("/proc/sys/net"))
 	h := host{address: netip.MustParseAddr(address)}
-	must(t, onOwnThread(func() (err error) {
+	must.Succeed(t, onOwnThread(func() (err error) {
 		h.ns, err = netns.New()
 		return err
 	}))
@@ -47,12 +41,12 @@ func newHost(t *testing.T, address string) host {
 		LinkAttrs: netlink.LinkAttrs{Name: fmt.Sprintf("veth%x", h.address.AsSlice()), MTU: 1400},
 		PeerName:  "eth0", PeerNamespace: netlink.NsFd(h.ns),
 	}
-	must(t, netlink.LinkAdd(link))
+	must.Succeed(t, netlink.LinkAdd(link))
 	t.Cleanup(func() {
-		must(t, netlink.LinkDel(link))
-		must(t, h.ns.Close())
+		must.Succeed(t, netlink.LinkDel(link))
+		must.Succeed(t, h.ns.Close())
 	})
-	must(t, connect(link.Name, gateway, h.address))
+	must.Succeed(t, connect(link.Name, gateway, h.address))
 	h.do(t, func() error {
 		if err := connect("eth0", h.address, gateway); err != nil {
 			return err
@@ -76,7 +70,7 @@ func connect(name string, own, other netip.Addr) error {
 // do runs f in the host's namespace. Sockets that f opens stay there.
 func (h host) do(t *testing.T, f func() error) {
 	t.Helper()
-	must(t, onOwnThread(func() error {
+	must.Succeed(t, onOwnThread(func() error {
 		if err := netns.Set(h.ns); err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ import (
 
 	"slipway.dev/slipway/internal/node/agent/netpol"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // run runs a command in the host's namespace.
@@ -43,7 +44,7 @@ func (h host) ip(t *testing.T, format string, args ...any) string {
 // bareHost drops what comes in by another way than its reply would leave.
 func bareHost(t *testing.T, address string) host {
 	h := host{address: netip.MustParseAddr(address)}
-	must(t, onOwnThread(func() (err error) {
+	must.Succeed(t, onOwnThread(func() (err error) {
 		if h.ns, err = netns.New(); err != nil {
 			return err
 		}
@@ -51,7 +52,7 @@ func bareHost(t *testing.T, address string) host {
 			os.WriteFile("/proc/sys/net/ipv4/conf/all/rp_filter", []byte("1"), 0),
 			os.WriteFile("/proc/sys/net/ipv4/conf/default/rp_filter", []byte("1"), 0))
 	}))
-	t.Cleanup(func() { must(t, h.ns.Close()) })
+	t.Cleanup(func() { must.Succeed(t, h.ns.Close()) })
 	h.ip(t, "link set lo up")
 	return h
 }
@@ -114,7 +115,7 @@ func (n node) sync(t *testing.T, rules netpol.Rules, others ...node) {
 func (n node) pod(t *testing.T, address string, wantMTU int) host {
 	t.Helper()
 	config, err := os.ReadFile(filepath.Join(n.agent.CNIDir, cniFile))
-	must(t, err)
+	must.Succeed(t, err)
 	if !bytes.Contains(config, fmt.Appendf(nil, `"mtu": %d`, wantMTU)) {
 		t.Fatalf("the MTU is not %d in:\n%s", wantMTU, config)
 	}
@@ -270,7 +271,7 @@ func TestPodsAcrossSubnets(t *testing.T) {
 			c.from.send(t, c.to, tunnelPort, []byte{0})
 			c.from.send(t, c.to, 53, []byte{0})
 			_, err := receive(marker, 20*time.Second)
-			must(t, err)
+			must.Succeed(t, err)
 			if seen := a.run(t, "", "nft", "list table ip seen"); !strings.Contains(seen, fmt.Sprintf("packets %d ", c.want)) {
 				t.Errorf("from %s, want %d packets in:\n%s", c.name, c.want, seen)
 			}
