@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -173,7 +172,8 @@ func (g group) isSick(m inventory.Machine, now time.Time) bool {
 	case m.SickSince != nil:
 		return m.SickSince.IsZero() || !g.ownNetwork && now.Sub(*m.SickSince) > render.NotReadyTimeout(g.check)
 	default:
-		return m.Phase == inventory.NotReady && m.Node == "" && now.Sub(m.Created.Time) > g.check.StartupTimeout.Duration
+		limit := g.check.StartupTimeout.Duration // Zero is no limit.
+		return m.Phase == inventory.NotReady && m.Node == "" && limit > 0 && now.Sub(m.Created.Time) > limit
 	}
 }
 
@@ -227,30 +227,4 @@ func (g group) differences(machine inventory.Machine) []string {
 	}
 	slices.Sort(reasons)
 	return reasons
-}
-
-// Capacity is what one group needs at its peak, beyond the machines that it has.
-type Capacity struct {
-	Group    string `json:"group"`
-	Machines int    `json:"machines"`
-	// CPUs, Memory and Disk are totals over those machines.
-	CPUs   int64              `json:"cpus"`
-	Memory *resource.Quantity `json:"memory,omitempty"`
-	Disk   *resource.Quantity `json:"disk,omitempty"`
-}
-
-func (g group) capacity(changes []Change) (Capacity, bool) {
-	p := Plan{Changes: changes}
-	surge, _ := intstr.GetScaledValueFromIntOrPercent(g.maxSurge, g.count, true) // Validated.
-	extra := p.Count(Create) - p.Count(Delete) + min(surge, p.Count(Replace))
-	machine := g.template.Spec.Template.Spec.Machine
-	times := func(size *resource.Quantity) *resource.Quantity {
-		if size == nil {
-			return nil
-		}
-		return resource.NewQuantity(size.Value()*int64(extra), resource.BinarySI)
-	}
-	return Capacity{
-		Group: g.name, Machines: extra, CPUs: int64(machine.CPUs) * int64(extra), Memory: times(machine.Memory), Disk: times(machine.Disk),
-	}, extra > 0
 }

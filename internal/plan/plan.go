@@ -105,17 +105,26 @@ func Compute(in Input) (*Plan, error) {
 			p.Capacity = append(p.Capacity, capacity)
 		}
 	}
-	for _, machine := range in.Machines {
-		if machine.Phase != inventory.Deleting && !slices.ContainsFunc(groups, func(g group) bool { return g.name == machine.Group }) {
-			p.Changes = append(p.Changes, Change{Action: Delete, Group: machine.Group, Machine: machine.Name, Reasons: []string{"spec.workers"}})
-		}
+	isWanted := func(name string) bool {
+		return slices.ContainsFunc(groups, func(g group) bool { return g.name == name })
 	}
-	p.Settings = changedSettings(in, p.Changes)
-	if p.Upgrade, err = upgradeChain(in.New); err != nil {
+	if err := p.finish(in, isWanted); err != nil {
 		return nil, err
 	}
 	p.BlockingBudgets, p.LostVolumes = in.Workloads.affectedBy(p.Machines(Replace, Delete))
 	return p, nil
+}
+
+// finish adds what no wanted group accounts for: the machines of removed groups, the settings and the upgrade.
+func (p *Plan) finish(in Input, isWanted func(group string) bool) (err error) {
+	for _, machine := range in.Machines {
+		if machine.Phase != inventory.Deleting && !isWanted(machine.Group) {
+			p.Changes = append(p.Changes, Change{Action: Delete, Group: machine.Group, Machine: machine.Name, Reasons: []string{"spec.workers"}})
+		}
+	}
+	p.Settings = changedSettings(in, p.Changes)
+	p.Upgrade, err = upgradeChain(in.New)
+	return err
 }
 
 // Empty reports whether there is nothing to do.

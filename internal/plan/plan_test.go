@@ -117,6 +117,9 @@ func TestTheMachinesOwnState(t *testing.T) {
 	notReadySince := func(since time.Time) func(inventory.Machines) {
 		return func(m inventory.Machines) { m[web1].Phase, m[web1].SickSince = inventory.NotReady, &since }
 	}
+	neverJoined := func(m inventory.Machines) {
+		m[web1].Phase, m[web1].Node, m[web1].Created = inventory.NotReady, "", metav1.NewTime(time.Now().Add(-time.Hour))
+	}
 	for _, test := range []struct {
 		name, edit string
 		state      func(inventory.Machines)
@@ -130,6 +133,8 @@ func TestTheMachinesOwnState(t *testing.T) {
 		{"silent", "", notReadySince(time.Time{}), "replace [unhealthy] web-1; room web+1"},
 		{"long not Ready", "", notReadySince(time.Now().Add(-time.Hour)), "replace [unhealthy] web-1; room web+1"},
 		{"briefly not Ready", "", notReadySince(time.Now()), ""},
+		{"no Node in time", "", neverJoined, "replace [unhealthy] web-1; room web+1"},
+		{"no Node, and no limit", "workers.0.healthCheck.startupTimeout=0s", neverJoined, "settings [spec.workers[0].healthCheck]"},
 		{"one that is deleted does not count for the brake", "workers.0.count=2", func(m inventory.Machines) {
 			m[web0].Phase, m[web1].Phase = inventory.Stopped, inventory.Stopped
 		}, "replace [unhealthy] web-0; delete [spec.workers[0].count] web-1"},

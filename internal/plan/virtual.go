@@ -8,15 +8,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/virtual/fit"
 	"slipway.dev/slipway/internal/virtual/objects"
 )
 
 // computeVirtual plans a cluster whose machines are pods. It renders both specs as the controller would, and compares what that does.
-func computeVirtual(in Input) (p *Plan, err error) {
-	p = &Plan{Cluster: in.New.Name, Changes: []Change{}}
+func computeVirtual(in Input) (*Plan, error) {
+	p := &Plan{Cluster: in.New.Name, Changes: []Change{}}
 	groups, err := podGroups(in.New)
 	if err != nil {
 		return nil, err
@@ -35,13 +34,10 @@ func computeVirtual(in Input) (p *Plan, err error) {
 		j := slices.IndexFunc(before, func(was objects.Group) bool { return was.Name == g.Name })
 		p.Changes = append(p.Changes, podChanges(in, g, path, edited, j >= 0 && before[j].Digest() != g.Digest())...)
 	}
-	for _, pod := range in.Machines {
-		if pod.Phase != inventory.Deleting && !slices.ContainsFunc(groups, func(g objects.Group) bool { return g.Name == pod.Group }) {
-			p.Changes = append(p.Changes, Change{Action: Delete, Group: pod.Group, Machine: pod.Name, Reasons: []string{"spec.workers"}})
-		}
+	isWanted := func(name string) bool {
+		return slices.ContainsFunc(groups, func(g objects.Group) bool { return g.Name == name })
 	}
-	p.Settings = changedSettings(in, p.Changes)
-	if p.Upgrade, err = upgradeChain(in.New); err != nil {
+	if err := p.finish(in, isWanted); err != nil {
 		return nil, err
 	}
 
