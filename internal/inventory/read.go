@@ -24,7 +24,11 @@ func Of(cluster client.ObjectKey) []client.ListOption {
 
 // Read lists a cluster's machines on its management plane.
 func Read(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (Machines, error) {
-	if own := (&v1alpha1.Cluster{}); reader.Get(ctx, cluster, own) == nil && own.Spec.Provider.Virtual != nil {
+	own := &v1alpha1.Cluster{}
+	if err := reader.Get(ctx, cluster, own); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		return nil, err // Going on would say that a virtual cluster has no machines.
+	}
+	if own.Spec.Provider.Virtual != nil {
 		return OfVirtual(own), nil
 	}
 	var (

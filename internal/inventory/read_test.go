@@ -1,13 +1,23 @@
 package inventory
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 func parse[T any](t *testing.T, text string) (value T) {
@@ -73,5 +83,25 @@ func TestAssembleOrdersAndJoins(t *testing.T) {
 	}
 	if cp := machines[1]; cp.KubernetesVersion != "1.34.3" || cp.Address != "192.0.2.1" || cp.Inputs["bundle"] != "x" || cp.CertificatesExpire.Year() != 2027 {
 		t.Errorf("got %+v", cp)
+	}
+}
+
+func TestReadTellsAFailureFromNoMachines(t *testing.T) {
+	scheme := runtime.NewScheme()
+	must.Succeed(t, errors.Join(v1alpha1.AddToScheme(scheme), clusterv1.AddToScheme(scheme)))
+	away := apierrors.NewServiceUnavailable("away")
+	for _, test := range []struct{ answer, want error }{
+		{away, away},
+		{apierrors.NewNotFound(schema.GroupResource{}, "demo"), nil},
+		{&meta.NoKindMatchError{}, nil},
+	} {
+		reader := fake.NewClientBuilder().WithScheme(scheme).WithInterceptorFuncs(interceptor.Funcs{
+			Get: func(context.Context, client.WithWatch, client.ObjectKey, client.Object, ...client.GetOption) error {
+				return test.answer
+			},
+		}).Build()
+		if _, err := Read(t.Context(), reader, client.ObjectKey{Name: "demo"}); !errors.Is(err, test.want) {
+			t.Errorf("after %v: got %v, want %v", test.answer, err, test.want)
+		}
 	}
 }
