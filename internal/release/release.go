@@ -2,11 +2,10 @@
 package release
 
 import (
-	"crypto/sha256"
-	"debug/elf"
-	"fmt"
 	"runtime/debug"
 	"sync"
+
+	"slipway.dev/slipway/internal/buildid"
 )
 
 const unversioned = "(devel)"
@@ -22,22 +21,8 @@ var Version = sync.OnceValue(func() string {
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" && build.Main.Version != unversioned {
 		return build.Main.Version
 	}
-	if id := buildID(); len(id) > 0 {
-		return fmt.Sprintf("devel-%.4x", sha256.Sum256(id))
+	if id, ok := buildid.Running(); ok {
+		return "devel-" + id[:8]
 	}
 	return unversioned
 })
-
-func buildID() []byte {
-	binary, err := elf.Open("/proc/self/exe")
-	if err != nil {
-		return nil
-	}
-	defer binary.Close()
-	note := binary.Section(".note.go.buildid")
-	if note == nil {
-		return nil
-	}
-	id, _ := note.Data() // Without it there is no ID.
-	return id
-}
