@@ -39,7 +39,7 @@ func KubeProxyConfig(cluster *v1alpha1.Cluster) *kubeproxyv1alpha1.KubeProxyConf
 		FeatureGates: maps.Clone(cluster.Spec.FeatureGates),
 	}
 	config.ClientConnection.Kubeconfig = kubeProxyDir + "/kubeconfig.conf"
-	if !spec.MakesVMs(cluster.Spec.Provider.Name()) {
+	if !spec.OnVMs(cluster) {
 		// The kernel is the host's. An explicit zero tells kube-proxy to leave a setting alone.
 		config.Conntrack.MaxPerCore = new(int32(0))
 		config.Conntrack.TCPEstablishedTimeout = &metav1.Duration{}

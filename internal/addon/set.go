@@ -39,11 +39,9 @@ func Sets(builtin []client.Object, wanted []v1alpha1.Addon, secret func(*v1alpha
 		if a.SecretRef != nil {
 			if found, err = secret(a.SecretRef); err != nil {
 				return nil, err
-			} else if found == nil {
-				return nil, fmt.Errorf("the add-on %s waits for the Secret %s", a.Name, a.SecretRef.Name)
 			}
 		}
-		set, err := FromSpec(a, found)
+		set, err := fromSpec(a, found)
 		if err != nil {
 			return nil, err
 		}
@@ -67,10 +65,10 @@ func FromObjects(name string, objs []client.Object) (Set, error) {
 	return set, nil
 }
 
-// FromSpec makes a Set of an add-on's manifests, followed by the YAML documents
+// fromSpec makes a Set of an add-on's manifests, followed by the YAML documents
 // in secret's values in the order of their keys. secret is nil for an add-on
 // without a secretRef.
-func FromSpec(a v1alpha1.Addon, secret *corev1.Secret) (Set, error) {
+func fromSpec(a v1alpha1.Addon, secret *corev1.Secret) (Set, error) {
 	set := Set{Name: a.Name, Confidential: a.SecretRef != nil}
 	for i, manifest := range a.Manifests {
 		document, err := manifest.MarshalJSON()

@@ -16,7 +16,7 @@ var secretAddon = v1alpha1.Addon{Name: "db", SecretRef: &v1alpha1.SecretReferenc
 func TestFromSpecKeepsOrderAndText(t *testing.T) {
 	a := secretAddon
 	a.Manifests = []runtime.RawExtension{{Raw: []byte(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"first"}}`)}}
-	set, err := FromSpec(a, &corev1.Secret{Data: map[string][]byte{
+	set, err := fromSpec(a, &corev1.Secret{Data: map[string][]byte{
 		"b": []byte("{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret, metadata: {name: last}}]}"),
 		"a": []byte("# only a comment\r\n--- # note\r\n{apiVersion: v1, kind: Service, metadata: {name: second}}\r\n--- \n" +
 			"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: third}\ndata:\n  pem: |\n    -----BEGIN X-----\n    ---\n"),
@@ -39,9 +39,9 @@ func TestFromSpecQuotesNoSecret(t *testing.T) {
 		"hunter2", "a: *hunter2", "--- hunter2", "[hunter2]", "password: hunter2",
 		"{kind: List, items: hunter2}", "{kind: List, items: [hunter2]}", "{apiVersion: a/b/hunter2, kind: A, metadata: {name: a}}",
 	} {
-		_, err := FromSpec(secretAddon, &corev1.Secret{Data: map[string][]byte{"a.yaml": []byte(text)}})
+		_, err := fromSpec(secretAddon, &corev1.Secret{Data: map[string][]byte{"a.yaml": []byte(text)}})
 		wantError(t, err, true, "add-on db: Secret manifests, key a.yaml: document 1")
 	}
-	_, err := FromSpec(secretAddon, nil)
+	_, err := fromSpec(secretAddon, nil)
 	wantError(t, err, false, "Secret manifests is missing")
 }

@@ -21,8 +21,6 @@ type (
 	Diagnostic = source.Diagnostic
 	// Diagnostics is a list of them. It is the error that Load returns.
 	Diagnostics = source.Diagnostics
-	// Class says what a Diagnostic stops.
-	Class = source.Class
 )
 
 // Options holds what the command line adds to the files.
@@ -60,7 +58,7 @@ type Result struct {
 
 // Refusals returns the warnings that stop create and apply, or nil.
 func (r *Result) Refusals(ignoreUnsupported bool) Diagnostics {
-	classes := []Class{source.NoBundle, source.Blocker}
+	classes := []source.Class{source.NoBundle, source.Blocker}
 	if !ignoreUnsupported {
 		classes = append(classes, source.Unsupported)
 	}
@@ -164,12 +162,12 @@ func (l *loader) checkBundles(cluster source.Cluster) {
 		if err != nil {
 			return // A group without a version, or an error that Validate reports.
 		}
-		if spec.OnVMs(cluster.Cluster) && want.Minor >= kubeversion.OldestMinor && want.Minor <= kubeversion.NewestMinor {
+		if spec.OnVMs(cluster.Cluster) && want.Supported() {
 			return // Its template has it.
 		}
 		at := cluster.Locate(path)
 		switch got, err := l.Versions.Resolve(want); {
-		case err != nil && want.Minor >= kubeversion.OldestMinor && want.Minor <= kubeversion.NewestMinor:
+		case err != nil && want.Supported():
 			at.Report(source.NoBundle, "%v; make one with slipway bundle build, or pass --kubernetes-version", err)
 		case err != nil:
 			at.Report(source.NoBundle, "%v; choose one in the file or with --kubernetes-version", err)

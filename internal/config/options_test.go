@@ -68,7 +68,7 @@ func TestRefusals(t *testing.T) {
 	for name, tc := range map[string]struct {
 		text    string
 		options config.Options
-		class   config.Class
+		class   source.Class
 		want    string
 	}{
 		"no bundle":         {header + "spec: {kubernetesVersion: 1.21}", config.Options{}, source.NoBundle, "--kubernetes-version"},

@@ -75,7 +75,7 @@ func secretUses(s *v1alpha1.ClusterSpec) []secretUse {
 		}
 		uses = append(uses, podSecretUses("spec.controlPlane", s.ControlPlane.Machine.Virtual)...)
 		for i, group := range s.Workers {
-			uses = append(uses, podSecretUses(yamldoc.Index("spec.workers", i), group.Machine.Virtual)...)
+			uses = append(uses, podSecretUses(workerPath(i), group.Machine.Virtual)...)
 		}
 	}
 	return slices.DeleteFunc(uses, func(use secretUse) bool { return use.ref == nil })

@@ -10,6 +10,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/kubeversion"
+	"slipway.dev/slipway/internal/spec"
 )
 
 // Starters are kept as text for the sake of their comments.
@@ -31,7 +32,7 @@ func Starter(name string, provider v1alpha1.ProviderName) ([]byte, error) {
 	}
 	text, err := starters.ReadFile("starters/" + file + ".yaml")
 	if err != nil {
-		return nil, fmt.Errorf("there is no provider %q; choose one of %s", provider, strings.Join(providerNames, ", "))
+		return nil, fmt.Errorf("there is no provider %q; choose one of %s", provider, strings.Join(spec.ProviderNames(), ", "))
 	}
 	scalar, err := yaml.Marshal(name) // Quotes a name such as 123 or no.
 	if err != nil {

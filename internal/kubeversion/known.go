@@ -13,6 +13,9 @@ const (
 	NewestMinor = 35
 )
 
+// Supported reports whether Slipway runs the version's minor.
+func (v Version) Supported() bool { return OldestMinor <= v.Minor && v.Minor <= NewestMinor }
+
 // Default is the newest version that has been run end to end.
 func Default() Version { return Version{34, 3} }
 

@@ -12,7 +12,7 @@ const Template = "template"
 // ofTemplate pins a version that no bundle has to match. held are the versions of
 // the cluster's templates, as far as they tell; without one, the patch is a guess.
 func ofTemplate(want kubeversion.Version, held kubeversion.Set) (Pin, error) {
-	if want.Minor < kubeversion.OldestMinor || want.Minor > kubeversion.NewestMinor {
+	if !want.Supported() {
 		return Pin{}, fmt.Errorf("this Slipway runs Kubernetes 1.%d to 1.%d, and not %s", kubeversion.OldestMinor, kubeversion.NewestMinor, want)
 	}
 	if want.Exact() {

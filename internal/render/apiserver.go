@@ -25,7 +25,7 @@ func apiServer(cluster *v1alpha1.Cluster, files files) bootstrapv1.APIServer {
 	own := featureGateArgs(cluster.Spec.FeatureGates)
 
 	if wanted.AuditPolicy != nil {
-		files[auditPolicyPath] = canonicalJSON(wanted.AuditPolicy.Raw)
+		files[auditPolicyPath] = CanonicalJSON(wanted.AuditPolicy.Raw)
 		maps.Copy(own, args{
 			"audit-policy-file":   auditPolicyPath,
 			"audit-log-path":      auditLogPath,

@@ -15,14 +15,11 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/kubeadmpatch"
 	"slipway.dev/slipway/internal/pins"
+	"slipway.dev/slipway/internal/spec"
 )
 
-const (
-	controlPlaneTaint = "node-role.kubernetes.io/control-plane"
-
-	// RenewalDays is how long before its certificates expire that a machine is replaced.
-	RenewalDays = 30
-)
+// RenewalDays is how long before its certificates expire that a machine is replaced.
+const RenewalDays = 30
 
 func controlPlane(cluster *v1alpha1.Cluster, pin pins.Pin) (ControlPlane, error) {
 	cp := cluster.Spec.ControlPlane
@@ -86,7 +83,7 @@ func ControlPlaneTaints(cluster *v1alpha1.Cluster) []v1alpha1.Taint {
 	if cp.Schedulable != nil {
 		schedulable = *cp.Schedulable
 	}
-	keepAway := v1alpha1.Taint{Key: controlPlaneTaint, Effect: corev1.TaintEffectNoSchedule}
+	keepAway := v1alpha1.Taint{Key: spec.ControlPlaneTaint, Effect: corev1.TaintEffectNoSchedule}
 	if schedulable || slices.ContainsFunc(cp.Taints, func(t v1alpha1.Taint) bool {
 		return t.Key == keepAway.Key && t.Effect == keepAway.Effect
 	}) {

@@ -56,9 +56,9 @@ func secretFile(path, secret, key string) bootstrapv1.File {
 	}
 }
 
-// canonicalJSON sorts keys and drops spaces, as an API server does on storing
+// CanonicalJSON sorts keys and drops spaces, as an API server does on storing
 // an object. Otherwise a plan would see a change that the manager does not.
-func canonicalJSON(raw []byte) []byte {
+func CanonicalJSON(raw []byte) []byte {
 	var value any
 	if err := utiljson.Unmarshal(raw, &value); err != nil {
 		return raw

@@ -40,7 +40,7 @@ func (b blueprint) finish() (Group, bootstrapv1.KubeadmConfigSpec) {
 	kubeadm := b.kubeadm
 	kubeadm.Files = entries
 	if withAuth {
-		kubeadm.Files = append(kubeadm.Files, secretFile(registryAuthPath, RegistryAuthName(b.cluster.Name), registryAuthKey))
+		kubeadm.Files = append(kubeadm.Files, secretFile(registryAuthPath, registryAuthName(b.cluster.Name), registryAuthKey))
 	}
 
 	labels := maps.Clone(b.group.Labels)

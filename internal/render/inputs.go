@@ -51,7 +51,7 @@ func (in Inputs) storeIn(template *v1alpha1.SlipwayMachineTemplate) {
 func (in Inputs) add(key string, value any) {
 	text, _ := json.Marshal(value) // API types always encode.
 	if !slices.Contains([]string{"null", `""`, "[]", "{}"}, string(text)) {
-		in[key] = digest(canonicalJSON(text))
+		in[key] = digest(CanonicalJSON(text))
 	}
 }
 

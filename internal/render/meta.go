@@ -28,8 +28,8 @@ func GroupName(cluster, group string) string {
 	return strings.TrimRight(name[:maxGroupName-len(suffix)], "-") + suffix
 }
 
-// RegistryAuthName returns the name of the Secret that RegistryAuth renders.
-func RegistryAuthName(cluster string) string { return cluster + "-registry-auth" }
+// registryAuthName returns the name of the Secret that RegistryAuth renders.
+func registryAuthName(cluster string) string { return cluster + "-registry-auth" }
 
 // digest returns a short hash of the values' JSON.
 func digest(values ...any) string {

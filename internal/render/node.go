@@ -78,7 +78,7 @@ func addKubeletPatches(out files, cluster *v1alpha1.Cluster, group v1alpha1.Node
 		return err
 	}
 	for i, patch := range patches {
-		out[path(1+i, patch.Type)] = canonicalJSON(patch.JSON)
+		out[path(1+i, patch.Type)] = CanonicalJSON(patch.JSON)
 	}
 	return nil
 }

@@ -134,7 +134,7 @@ func RegistryAuth(cluster *v1alpha1.Cluster, secrets map[string]*corev1.Secret) 
 	if err != nil {
 		return nil, err
 	}
-	secret := newSecret(clusterMeta(cluster, RegistryAuthName(cluster.Name)))
+	secret := newSecret(clusterMeta(cluster, registryAuthName(cluster.Name)))
 	secret.Data[registryAuthKey] = base64.StdEncoding.AppendEncode(nil, text)
 	return secret, nil
 }

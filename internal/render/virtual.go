@@ -53,6 +53,3 @@ func OIDCFlags(oidc *v1alpha1.OIDC) (named map[string]string, repeated []string)
 	}
 	return oidcArgs(oidc), repeated
 }
-
-// CanonicalJSON returns raw JSON as an API server hands it back.
-func CanonicalJSON(raw []byte) []byte { return canonicalJSON(raw) }

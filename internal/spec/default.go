@@ -1,6 +1,5 @@
 // Package spec holds the rules of the native API: its defaults, what is valid,
-// and what may change. The command line and
-// admission both use it, so they always agree.
+// and what may change. The command line and admission both use it, so they always agree.
 package spec
 
 import (
@@ -56,19 +55,6 @@ func DefaultPolicy(policy *v1alpha1.ClusterPolicy) {
 	policy.APIVersion, policy.Kind = v1alpha1.GroupVersion.String(), v1alpha1.ClusterPolicyKind
 	policy.Spec.AllowedMode = cmp.Or(policy.Spec.AllowedMode, v1alpha1.VirtualModeShared)
 	policy.Spec.NetworkIsolation = cmp.Or(policy.Spec.NetworkIsolation, v1alpha1.NetworkIsolated)
-}
-
-// MakesVMs reports whether a provider's machines are virtual machines.
-func MakesVMs(provider v1alpha1.ProviderName) bool {
-	return provider == v1alpha1.ProviderVSphere || provider == v1alpha1.ProviderNutanix
-}
-
-// IsVirtual reports whether a Cluster runs in pods of a host cluster.
-func IsVirtual(cluster *v1alpha1.Cluster) bool { return cluster.Spec.Provider.Virtual != nil }
-
-// MakesContainers reports whether a provider's machines are containers on this computer.
-func MakesContainers(provider v1alpha1.ProviderName) bool {
-	return provider == v1alpha1.ProviderLocal || provider == v1alpha1.ProviderDocker
 }
 
 func defaultProvider(p *v1alpha1.Provider, cluster string) {

@@ -93,6 +93,9 @@ func TestValidate(t *testing.T) {
 		nutanix + "controlPlane: {endpoint: a, machine: {cpus: 3, nutanix: {coresPerSocket: 2, image: {uuid: a}, cluster: {name: a}}}}": "" +
 			"controlPlane.machine.nutanix.image.uuid controlPlane.machine.nutanix.coresPerSocket controlPlane.machine.nutanix.subnets",
 		"provider: {virtual: {expose: {port: 1}}}, etcd: {}": "provider.virtual.expose.port etcd",
+
+		"provider: {virtual: {}}, kubeadmPatches: [{target: JoinConfiguration, patch: '{}'}]":              "kubeadmPatches",
+		"provider: {virtual: {}}, workers: [{kubeadmPatches: [{target: JoinConfiguration, patch: '{}'}]}]": "workers[0].kubeadmPatches",
 	} {
 		c := cluster(t, fields)
 		expect(t, fields, Validate(c), paths)
@@ -140,7 +143,6 @@ func TestVirtualBlockers(t *testing.T) {
 		"provider: {virtual: {mode: virtual}}, workers: [{name: a}, {name: b}], containerdPatches: ['a = 1']": "",
 		"provider: {virtual: {mode: virtual}}, workers: [{name: a, autoscaling: {maxCount: 2}}]":              "workers[0].autoscaling",
 		"provider: {virtual: {mode: virtual}}, workers: [{name: a, count: 4}], network: {pods: 10.52.0.0/23}": "network.pods",
-		"provider: {virtual: {}}, kubeadmPatches: [{target: JoinConfiguration, patch: '{}'}]":                 "kubeadmPatches",
 	} {
 		expect(t, fields, Blockers(cluster(t, fields)), paths)
 	}

@@ -34,7 +34,7 @@ func ValidateUpdate(old, updated *v1alpha1.Cluster) field.ErrorList {
 	fixed(c, specPath("network", "cni"), was.Network.CNI, now.Network.CNI)
 	fixed(c, specPath("network", "kubeProxy"), was.Network.KubeProxy, now.Network.KubeProxy)
 
-	if !rollsBack(updated) {
+	if !RollsBack(updated) {
 		c.versionsUpdate(was, now)
 	}
 	c.templatesUpdate(old, updated)
@@ -42,8 +42,8 @@ func ValidateUpdate(old, updated *v1alpha1.Cluster) field.ErrorList {
 	return c.errs
 }
 
-// rollsBack reports whether a virtual cluster is being restored in place. Its etcd is replaced, so it may take an older version.
-func rollsBack(cluster *v1alpha1.Cluster) bool {
+// RollsBack reports whether a virtual cluster is being restored in place. Its etcd is replaced, so it may take an older version.
+func RollsBack(cluster *v1alpha1.Cluster) bool {
 	_, restoring := cluster.Annotations[v1alpha1.RestoringAnnotation]
 	return restoring && IsVirtual(cluster)
 }

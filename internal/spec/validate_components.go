@@ -106,7 +106,7 @@ func (c *clusterChecker) patches(path *field.Path, earlier, patches []v1alpha1.K
 	if len(patches) == 0 || max(len(earlier), len(patches)) > kubeadmpatch.MaxItems {
 		return
 	}
-	c.notVirtual(path, true)
+	c.forbid(path, c.provider == v1alpha1.ProviderVirtual, "does not apply to a virtual cluster, which has no kubeadm; use the components' extraArgs, and kubelet.config")
 	for i, patch := range patches {
 		c.require(path.Index(i).Child("target"), patch.Target != "", fmt.Sprintf("one of %q", kubeadmpatch.Targets()))
 		oneOf(&c.checker, path.Index(i).Child("target"), patch.Target, kubeadmpatch.Targets()...)

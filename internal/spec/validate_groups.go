@@ -22,7 +22,6 @@ const (
 	maxMembers = 99   // Of a control plane or etcd: far past what is sensible, and short of a typo.
 	maxWorkers = 5000 // Kubernetes' own limit.
 	maxTaints  = 64   // Cluster API's limit.
-	oddMembers = "must be odd, because etcd needs a majority of its members: use %d or %d"
 )
 
 // group is the control plane or a worker group, and its path.
@@ -42,7 +41,7 @@ func groups(s *v1alpha1.ClusterSpec) []group {
 func (c *checker) members(path *field.Path, count int32, mustBeOdd bool) {
 	c.between(path, count, 1, maxMembers)
 	if mustBeOdd && count > 0 && count < maxMembers && count%2 == 0 {
-		c.invalid(path, count, oddMembers, count-1, count+1)
+		c.invalid(path, count, "must be odd, because etcd needs a majority of its members: use %d or %d", count-1, count+1)
 	}
 }
 

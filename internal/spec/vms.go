@@ -11,9 +11,6 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 )
 
-// OnVMs reports whether a cluster's machines are VMs.
-func OnVMs(cluster *v1alpha1.Cluster) bool { return MakesVMs(cluster.Spec.Provider.Name()) }
-
 // LoginRef returns the Secret that holds a defaulted provider's login, or nil if it needs none.
 func LoginRef(p v1alpha1.Provider) *v1alpha1.SecretReference {
 	switch {

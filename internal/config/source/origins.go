@@ -18,8 +18,8 @@ type origin struct {
 	sameShape bool
 }
 
-// NewOrigins starts with a whole document as the origin of everything.
-func NewOrigins(doc *Document) Origins {
+// newOrigins starts with a whole document as the origin of everything.
+func newOrigins(doc *Document) Origins {
 	o := Origins{}
 	o.From("", doc.At(""))
 	o.Copied("metadata", doc.At("metadata"))
@@ -63,7 +63,7 @@ type Cluster struct {
 
 // NewCluster starts a Cluster for a document.
 func NewCluster(doc *Document, meta metav1.ObjectMeta) Cluster {
-	return Cluster{&v1alpha1.Cluster{ObjectMeta: UsersMeta(meta)}, NewOrigins(doc)}
+	return Cluster{&v1alpha1.Cluster{ObjectMeta: UsersMeta(meta)}, newOrigins(doc)}
 }
 
 // Policy is a native ClusterPolicy, not yet defaulted, and where its fields came from.
@@ -78,7 +78,7 @@ func NewPolicy(doc *Document, meta metav1.ObjectMeta) Policy {
 		doc.At("metadata.namespace").Notef("is left out, because a policy belongs to no namespace")
 		meta.Namespace = ""
 	}
-	return Policy{&v1alpha1.ClusterPolicy{ObjectMeta: UsersMeta(meta)}, NewOrigins(doc)}
+	return Policy{&v1alpha1.ClusterPolicy{ObjectMeta: UsersMeta(meta)}, newOrigins(doc)}
 }
 
 // Overrides tells a converter what the command line replaces afterwards.

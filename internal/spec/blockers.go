@@ -106,11 +106,6 @@ func (c *checker) virtualBlockers(s *v1alpha1.ClusterSpec) {
 	c.members(specPath("controlPlane", "count"), ptr.Deref(s.ControlPlane.Count, 1), true)
 	c.require(specPath("controlPlane", "certSANs"), v.Expose.Type != v1alpha1.ExposeIngress || hasDNSName(s.ControlPlane.CertSANs),
 		"a DNS name, for the Ingress's host")
-	const noKubeadm = "a virtual cluster has no kubeadm; use the components' extraArgs, and kubelet.config"
-	c.forbid(specPath("kubeadmPatches"), len(s.KubeadmPatches) > 0, noKubeadm)
-	for _, g := range groups(s) {
-		c.forbid(g.path.Child("kubeadmPatches"), len(g.KubeadmPatches) > 0, noKubeadm)
-	}
 	for i, w := range s.Workers {
 		c.forbid(specPath("workers").Index(i).Child("autoscaling"), w.Autoscaling != nil, "cluster-autoscaler cannot resize a virtual cluster; give a count")
 		if v.Mode == v1alpha1.VirtualModeVirtual {
