@@ -141,7 +141,7 @@ func (o *operation) delete(ctx context.Context, owner driver.Owner) error {
 	return o.run(ctx, state.Journal{Exclusive: true}, append(steps,
 		step{name: "state", title: "Removing the context and the state", run: func(context.Context) error {
 			if err := o.removeContext(); err != nil {
-				o.Display.Notef("warning: remove the context %s yourself: %v", kubeconfig.ContextName(o.folder.Name), err)
+				o.Display.Notef("warning: remove the context %s yourself: %v", o.contextName(), err)
 			}
 			o.midway()
 			if o.record != nil && o.record.ManagesItself() {

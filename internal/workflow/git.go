@@ -60,7 +60,7 @@ func (o *operation) goesThroughGit(ctx context.Context, old *v1alpha1.Cluster, w
 // openGit finds a cluster's repository, and a login for it.
 func (o *operation) openGit(ctx context.Context, cluster *v1alpha1.Cluster, secrets []*corev1.Secret) (g *gitWork, err error) {
 	g = &gitWork{operation: o, hub: cluster}
-	if cluster.Spec.Management.Cluster != "" && o.link.isManager() {
+	if cluster.Spec.Management.Cluster != "" && o.link != nil && o.link.isManager() {
 		key := client.ObjectKey{Namespace: o.link.installed.Namespace, Name: o.link.installed.Name}
 		if g.hub, err = getCluster(ctx, o.link.Client, key); err != nil {
 			return nil, fmt.Errorf("read the management cluster, to find its repository: %w", err)

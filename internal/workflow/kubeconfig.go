@@ -107,6 +107,14 @@ func serverURL(endpoint string) string {
 // ContextName returns the name of a cluster's context in the user's kubeconfig.
 func ContextName(record *state.Record) string { return kubeconfig.ContextName(aliasOf(record)) }
 
+// contextName is ContextName for a cluster that may have no record.
+func (o *operation) contextName() string {
+	if o.record == nil {
+		return kubeconfig.ContextName(o.folder.Name)
+	}
+	return ContextName(o.record)
+}
+
 func aliasOf(record *state.Record) string { return cmp.Or(record.Alias, record.Cluster.Name) }
 
 // freeAlias returns what must stand for the cluster's name in its context, or nothing if no namesake has taken that.
@@ -125,14 +133,10 @@ func (o *operation) freeAlias() string {
 
 // kubeconfigSteps returns the step that ends a create. A cluster that was made elsewhere has none.
 func (o *operation) kubeconfigSteps() []step {
-	alias := o.folder.Name
-	if o.record != nil {
-		if o.record.Borrowed {
-			return nil
-		}
-		alias = aliasOf(o.record)
+	if o.record != nil && o.record.Borrowed {
+		return nil
 	}
-	return []step{{name: "kubeconfig", title: "Adding the context " + kubeconfig.ContextName(alias), run: o.addContext}}
+	return []step{{name: "kubeconfig", title: "Adding the context " + o.contextName(), run: o.addContext}}
 }
 
 func (o *operation) addContext(ctx context.Context) error {
@@ -210,7 +214,14 @@ func (r *Runner) Access(ctx context.Context, name string) (*Access, error) {
 	}
 	data, err := readKubeconfig(o.folder)
 	if err != nil && o.manager != nil {
-		err = cmp.Or(o.down, o.saveKubeconfig(ctx), err)
+		if o.down != nil {
+			return nil, o.down
+		}
+		// Looking passes over a refusal to show them, which is the cause here.
+		if err := o.saveKubeconfig(ctx); err != nil {
+			return nil, err
+		}
+		data, err = readKubeconfig(o.folder)
 	}
 	return &Access{Cluster: o.record.Cluster, Path: o.folder.KubeconfigPath(), Kubeconfig: data}, err
 }

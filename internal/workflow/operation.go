@@ -92,8 +92,8 @@ func (o *operation) load(ctx context.Context) (err error) {
 	if asked := o.Scope.Management; asked != nil && asked.Cluster != o.manager.Name && !o.Scope.NamesManager() {
 		o.releaseLease()
 		o.closePlane()
-		if o.manager, o.link = nil, nil; asked.Cluster != "" {
-			if o.link, err = o.dialNamed(ctx, asked.Cluster); err != nil {
+		if o.manager, o.link = nil, nil; asked.Cluster != "" || o.Scope.virtual {
+			if o.link, err = o.dialAsked(ctx); err != nil {
 				return err
 			}
 			o.manager = &o.link.manager

@@ -67,6 +67,9 @@ func (s *restoration) restoreVirtual(ctx context.Context, confirm func(machines 
 	if s.record != nil && !spec.IsVirtual(s.record.Cluster) {
 		return fmt.Errorf("the cluster %q here is not a virtual one; delete it first, or name the backup's host with --context", s.cluster.Name)
 	}
+	if s.manager == nil {
+		return fmt.Errorf("the record of %q is damaged, so its host is not known; name that with --context", s.cluster.Name)
+	}
 	if err := s.attach(ctx); err != nil {
 		return err
 	}

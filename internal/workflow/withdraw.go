@@ -127,8 +127,12 @@ func (o *operation) deleteOn(ctx context.Context, l *link) error {
 func (o *operation) requireNoWorkloads(ctx context.Context, manager driver.Owner, verb string) error {
 	var names []string
 	var seen []driver.Owner
+	contextName := kubeconfig.ContextName(manager.Name)
+	if own := o.own(manager); own != nil {
+		contextName = ContextName(own.record) // The usual name may be a namesake's.
+	}
 	remedy := fmt.Sprintf("Move them with `slipway move cluster --all -A --context %s --to …`, or delete them with `slipway delete cluster --all -A --context %[1]s`",
-		kubeconfig.ContextName(manager.Name))
+		contextName)
 	if o.link != nil && o.link.manager.Owner == manager {
 		var all v1alpha1.ClusterList
 		if err := o.link.Client.List(ctx, &all); err != nil && o.down == nil {

@@ -105,7 +105,7 @@ func (o *operation) run(ctx context.Context, journal state.Journal, steps ...ste
 		}
 	}
 	for _, s := range steps {
-		if journal.Did(s.name) {
+		if s.once && earlier.Did(s.name) {
 			continue
 		}
 		o.step = s.name

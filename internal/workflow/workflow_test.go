@@ -56,6 +56,16 @@ func TestAStepMarkedOnceRunsOncePerChange(t *testing.T) {
 	}
 }
 
+// Two management clusters of one name give a delete two such steps.
+func TestStepsOfOneNameAllRun(t *testing.T) {
+	o := &operation{Runner: &Runner{Display: progress.Plain(io.Discard)}, place: place{folder: state.Home(t.TempDir()).Cluster("demo")}}
+	ran := 0
+	withdraw := step{name: "withdraw-hub", run: func(context.Context) error { ran++; return nil }}
+	if err := o.run(t.Context(), state.Journal{}, withdraw, withdraw); err != nil || ran != 2 {
+		t.Errorf("%d ran, with the error %v", ran, err)
+	}
+}
+
 func TestAWaitExplainsItself(t *testing.T) {
 	start := time.Now()
 	s := newStall(start)
