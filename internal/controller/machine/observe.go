@@ -42,7 +42,9 @@ func (r *Reconciler) observe(ctx context.Context, s scope) (observation, error) 
 	if power == v1alpha1.PowerOff && r.Home.Is(s.cluster) {
 		power = "" // The manager would be the first to go. The command line stops these.
 	}
-	if err := setPower(ctx, s, instance, power); err != nil {
+	if err := setPower(ctx, s, instance, power); err != nil && instance.Running {
+		return observation{}, err // Called stopped, it would let the cluster pass for that.
+	} else if err != nil {
 		return observation{reason: v1alpha1.MachineStoppedReason, message: err.Error(), instance: instance}, err
 	}
 	return inspect(ctx, s, instance)

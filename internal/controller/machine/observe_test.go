@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"context"
+	"errors"
 	"testing"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -26,6 +28,32 @@ func TestJudge(t *testing.T) {
 		wantLog := map[driver.BootState]string{driver.BootFailed: "log"}[test.boot]
 		if ready.Reason != test.want || (ready.Status == "True") != (test.want == v1alpha1.ReadyReason) || machine.Status.BootLog != wantLog {
 			t.Errorf("%+v: got %+v", test, machine.Status)
+		}
+	}
+}
+
+// stuck is a provider whose one machine can be neither stopped nor started.
+type stuck struct {
+	driver.Driver
+	running bool
+}
+
+var errStuck = errors.New("the provider is busy")
+
+func (s stuck) List(context.Context, driver.Owner) ([]driver.Instance, error) {
+	return []driver.Instance{{Running: s.running}}, nil
+}
+
+func (stuck) Stop(context.Context, driver.Owner, string) error  { return errStuck }
+func (stuck) Start(context.Context, driver.Owner, string) error { return errStuck }
+
+func TestOnlyAMachineThatIsOffIsCalledStopped(t *testing.T) {
+	for power, running := range map[string]bool{v1alpha1.PowerOff: true, v1alpha1.PowerStarting: false} {
+		s := scope{machine: &v1alpha1.SlipwayMachine{}, cluster: &v1alpha1.Cluster{}, driver: stuck{running: running}}
+		s.machine.Spec.ProviderID, s.cluster.Annotations = "made", map[string]string{v1alpha1.PowerAnnotation: power}
+		seen, err := (&Reconciler{}).observe(t.Context(), s)
+		if !errors.Is(err, errStuck) || (seen.reason == v1alpha1.MachineStoppedReason) == running {
+			t.Errorf("for %q: got the reason %q and the error %v", power, seen.reason, err)
 		}
 	}
 }
