@@ -97,7 +97,8 @@ func (l *Lock) Release() {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	if lease, err := l.read(ctx); err == nil && lease.UID != "" && !l.isAnothers(lease) {
-		_ = l.client.Delete(ctx, lease, client.Preconditions{UID: &lease.UID})
+		// Another who takes over keeps the Lease, and so its UID.
+		_ = l.client.Delete(ctx, lease, client.Preconditions{UID: &lease.UID, ResourceVersion: &lease.ResourceVersion})
 	}
 }
 

@@ -104,3 +104,21 @@ func TestAHolderThatWasCutOffLearnsOfItsLoss(t *testing.T) {
 		}
 	})
 }
+
+func TestALateReleaseSparesTheNextHolder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api, claim := newAPI(), claimFrom(t, "first")
+		var second *Lock
+		slow := interceptor.NewClient(api, interceptor.Funcs{
+			Delete: func(ctx context.Context, c client.WithWatch, object client.Object, options ...client.DeleteOption) error {
+				second = acquire(t, api, claimFrom(t, "second"))
+				return c.Delete(context.WithoutCancel(ctx), object, options...)
+			},
+		})
+		acquire(t, slow, claim).Release()
+		defer second.Release()
+		if err := api.Get(t.Context(), claim.Key, &coordinationv1.Lease{}); err != nil {
+			t.Errorf("the next holder's lock was released: %v", err)
+		}
+	})
+}
