@@ -79,3 +79,11 @@ addons: [{name: a, manifests: [{kind: Secret, stringData: {a: marker5}}]}]`)
 		t.Errorf("too much is gone: %v", files)
 	}
 }
+
+func TestAFinishedPodIsNoProblem(t *testing.T) {
+	pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "job"}, Status: corev1.PodStatus{Phase: corev1.PodSucceeded}}
+	b := &support.Bundle{Cluster: specs.Pinned(t, "{}"), Journal: &state.Journal{}, Pods: []corev1.Pod{pod}}
+	if summary := written(t, b)["demo-support/SUMMARY.txt"]; !strings.Contains(summary, "Nothing looks wrong") {
+		t.Error(summary)
+	}
+}

@@ -67,10 +67,10 @@ func (b *Bundle) problems() []string {
 
 // troubleOf says why a pod does not serve, unless it does or has finished.
 func troubleOf(pod *corev1.Pod) string {
-	for _, c := range pod.Status.Conditions {
-		if c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue || pod.Status.Phase == corev1.PodSucceeded {
-			return ""
-		}
+	if pod.Status.Phase == corev1.PodSucceeded || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	}) {
+		return ""
 	}
 	for _, container := range pod.Status.ContainerStatuses {
 		if waiting := container.State.Waiting; waiting != nil {
