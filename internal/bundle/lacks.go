@@ -23,7 +23,7 @@ func (r *Registry) Lacks(ctx context.Context, images []string) (missing []string
 		if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode == http.StatusNotFound {
 			missing = append(missing, tag.String())
 		} else if err != nil {
-			return nil, err
+			return nil, errors.New(r.redact(err))
 		}
 	}
 	return missing, nil

@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -154,6 +155,40 @@ func TestFailedPushNamesARemedy(t *testing.T) {
 	r.Close()
 	_, err = r.push(t, options, "one")
 	wantError(t, err, "Check the address")
+}
+
+func TestLacksNamesWhatIsNotPushed(t *testing.T) {
+	r := startRegistry(t, (*httptest.Server).StartTLS)
+	options := RegistryOptions{CAFile: r.caFile}
+	must.Value(r.push(t, options, "one"))
+	missing := must.Value(must.Value(OpenRegistry(r.address, options)).Lacks(t.Context(), []string{image.Virtual, image.Pause}))
+	if want := []string{image.In(r.address, image.Pause)}; !slices.Equal(missing, want) {
+		t.Errorf("the registry lacks %v, want %v", missing, want)
+	}
+}
+
+// tellTale is a registry in memory, whose token service repeats the password that it rejects.
+type tellTale struct{}
+
+func (tellTale) RoundTrip(request *http.Request) (*http.Response, error) {
+	_, password, _ := request.BasicAuth()
+	w := httptest.NewRecorder()
+	w.Header().Set("WWW-Authenticate", `Bearer realm="https://registry.test/token"`)
+	http.Error(w, "wrong password "+password, http.StatusUnauthorized)
+	response := w.Result()
+	response.Request = request
+	return response, nil
+}
+
+func TestLacksKeepsThePasswordOutOfItsError(t *testing.T) {
+	t.Setenv(registryUsernameVar, registryUser)
+	t.Setenv(registryPasswordVar, registryPassword)
+	r := must.Value(OpenRegistry("registry.test", RegistryOptions{}))
+	r.transport = tellTale{}
+	_, err := r.Lacks(t.Context(), []string{image.Virtual})
+	if wantError(t, err, "wrong password"); strings.Contains(err.Error(), registryPassword) {
+		t.Errorf("the password is in %q", err)
+	}
 }
 
 func TestOpenRegistry(t *testing.T) {

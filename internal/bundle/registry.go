@@ -141,12 +141,17 @@ func (r *Registry) credentials() remote.Option {
 	return remote.WithAuth(&r.login)
 }
 
-// explain returns a new error, since a registry's answer may repeat the password.
-func (r *Registry) explain(err error) error {
-	text := err.Error()
-	if r.login.Password != "" {
-		text = strings.ReplaceAll(text, r.login.Password, redact.Mark)
+// redact returns an error's text without the password, which a registry's answer may repeat.
+func (r *Registry) redact(err error) string {
+	if r.login.Password == "" {
+		return err.Error()
 	}
+	return strings.ReplaceAll(err.Error(), r.login.Password, redact.Mark)
+}
+
+// explain words the failure of a push.
+func (r *Registry) explain(err error) error {
+	text := r.redact(err)
 	if remedy := pushRemedy(err, r.login.Password != ""); remedy != "" {
 		text += "\n" + remedy
 	}
