@@ -12,6 +12,9 @@ import (
 // SuccessMarker is the file that bootstrap data makes when all went well.
 const SuccessMarker = "/run/cluster-api/bootstrap-success.complete"
 
+// Header is the first line of a cloud-config document.
+const Header = "#cloud-config\n"
+
 // CloudConfig is the part of cloud-init's format that Slipway uses.
 type CloudConfig struct {
 	WriteFiles []File `json:"write_files,omitempty"`
@@ -77,5 +80,5 @@ func (c *CloudConfig) Marshal() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("write the bootstrap data: %w", err)
 	}
-	return append([]byte("#cloud-config\n"), body...), nil
+	return append([]byte(Header), body...), nil
 }

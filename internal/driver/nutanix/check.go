@@ -2,54 +2,21 @@ package nutanix
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/driver/vmgroup"
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/preflight"
 )
-
-// report collects findings, each once.
-type report struct {
-	findings preflight.Findings
-	// cutOff means that further requests would fail as the last did.
-	cutOff bool
-}
-
-func (r *report) add(findings ...preflight.Finding) {
-	for _, f := range findings {
-		if !slices.Contains(r.findings, f) {
-			r.findings = append(r.findings, f)
-		}
-	}
-}
-
-// ok adds the errors as findings, and reports whether there were none.
-func (r *report) ok(errs ...error) bool {
-	for _, err := range errs {
-		if err == nil {
-			continue
-		}
-		f := finding(checkConnection, "check spec.provider.nutanix.server, the route to it and Prism Central's health", "%v", err)
-		if o, ok := errors.AsType[*obstacle](err); ok {
-			f = preflight.Finding(*o)
-		} else if isMissing(err) {
-			f = finding(checkAPIVersion, "name a Prism Central, pc.2024.3 or later, in spec.provider.nutanix.server", "the server lacks the v4 API: %v", err)
-		}
-		r.add(f)
-		r.cutOff = r.cutOff || !driver.IsRefused(err) || slices.Contains([]string{checkConnection, checkCertificate, checkCredentials}, f.Check)
-	}
-	return errors.Join(errs...) == nil
-}
 
 // Check reports what stands between Prism Central and a spec. Of the account's
 // privileges it sees only those to read: the API can show no others unused.
 func (d *Driver) Check(ctx context.Context, cluster *v1alpha1.Cluster) preflight.Findings {
 	var r report
-	groups := groupsOf(&cluster.Spec)
+	groups := vmgroup.All(&cluster.Spec)
 	for _, g := range groups {
 		r.add(judgeSize(g)...)
 	}
@@ -58,7 +25,7 @@ func (d *Driver) Check(ctx context.Context, cluster *v1alpha1.Cluster) preflight
 		_, _, err = get[[]task](ctx, d.api, "read tasks", tasksPath+"?$limit=1")
 		r.ok(err)
 	}
-	if !r.cutOff && slices.ContainsFunc(groups, func(g group) bool { return g.machine.Nutanix.Project != v1alpha1.NutanixReference{} }) {
+	if !r.cutOff && slices.ContainsFunc(groups, func(g vmgroup.Group) bool { return nutanixOf(g.Machine).Project != v1alpha1.NutanixReference{} }) {
 		if _, _, err = get[[]vm](ctx, d.api, "list VMs", projectVMsPath+"?$limit=1"); isMissing(err) {
 			err = errNoProjects
 		}
@@ -74,20 +41,20 @@ func (d *Driver) Check(ctx context.Context, cluster *v1alpha1.Cluster) preflight
 	return r.findings
 }
 
-func (d *Driver) checkGroup(ctx context.Context, r *report, g group, demands map[string]*demand) {
-	settings := g.machine.Nutanix
-	for i, domain := range g.domains {
+func (d *Driver) checkGroup(ctx context.Context, r *report, g vmgroup.Group, demands map[string]*demand) {
+	settings := nutanixOf(g.Machine)
+	for i, domain := range g.Domains {
 		if r.cutOff {
 			return
 		}
-		found, errs := d.resolve(ctx, settings, domain, g.kubernetesVersion)
+		found, errs := d.resolve(ctx, settings, domain, g.KubernetesVersion)
 		r.ok(errs...)
-		checkBootImage(r, g, g.kubernetesVersion, found.image)
+		checkBootImage(r, g, g.KubernetesVersion, found.image)
 		if id := found.element.ExtID; id != "" {
 			if demands[id] == nil {
 				demands[id] = &demand{element: found.element}
 			}
-			demands[id].add(g, g.share(i), found.gpus)
+			demands[id].add(g, g.Share(g.Count, i), found.gpus)
 		}
 	}
 	for _, minor := range slices.Sorted(maps.Keys(settings.UpgradeImages)) {
@@ -100,15 +67,15 @@ func (d *Driver) checkGroup(ctx context.Context, r *report, g group, demands map
 	}
 }
 
-func checkBootImage(r *report, g group, kubernetesVersion string, found image) {
+func checkBootImage(r *report, g vmgroup.Group, kubernetesVersion string, found image) {
 	if found.ExtID == "" {
 		return
 	}
-	r.ok(fitImage(g.name, g.machine, found))
+	r.ok(fitImage(g.Name, g.Machine, found))
 	switch version, err := kubeversion.Parse(kubernetesVersion); {
 	case err != nil:
-		r.add(finding(checkImageVersion, "correct kubernetesVersion", "%v", err))
-	case g.name != v1alpha1.EtcdGroup: // Its machines run no kubelet, and so keep their image through an upgrade.
+		r.add(preflight.Finding{Check: checkImageVersion, Problem: err.Error(), Remedy: "correct kubernetesVersion"})
+	case g.Name != v1alpha1.EtcdGroup: // Its machines run no kubelet, and so keep their image through an upgrade.
 		r.ok(judgeImageVersion(found, version))
 	}
 }

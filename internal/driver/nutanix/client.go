@@ -90,7 +90,7 @@ func (c *client) send(ctx context.Context, r request, credentials http.Header) (
 	}
 	out, err := http.NewRequestWithContext(ctx, r.method, "https://"+c.server+r.path, bytes.NewReader(body))
 	if err != nil {
-		return response{}, refuse(checkConnection, "set spec.provider.nutanix.server to a host:port", "%v", err)
+		return response{}, driver.Problemf(checkConnection, "set spec.provider.nutanix.server to a host:port", "%v", err)
 	}
 	out.Header = credentials
 	for name, value := range map[string]string{"Accept": "application/json", "User-Agent": "slipway", "Ntnx-Request-Id": r.id, "If-Match": r.etag} {
@@ -103,7 +103,7 @@ func (c *client) send(ctx context.Context, r request, credentials http.Header) (
 	}
 	in, err := c.http().Do(out)
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return response{}, refuse(checkCertificate, "put its issuer's certificate in spec.provider.nutanix.caBundle, and use a server name that it is valid for",
+		return response{}, driver.Problemf(checkCertificate, "put its issuer's certificate in spec.provider.nutanix.caBundle, and use a server name that it is valid for",
 			"the certificate of %s is not trusted (%v)", c.server, untrusted.Err)
 	}
 	if err != nil {

@@ -8,19 +8,17 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/driver"
 )
 
-const (
-	cloudConfigHeader = "#cloud-config\n"
-	// longestUserData counts base64 characters. The v3 schema allows more, but VMs with more are reported to fail.
-	longestUserData = 32000
-)
+// longestUserData counts base64 characters. The v3 schema allows more, but VMs with more are reported to fail.
+const longestUserData = 32000
 
 // describeGuest returns what goes on a machine's config drive.
 func describeGuest(request driver.Machine) (cloudInit, error) {
 	id, data := identify(request.Owner, request.Name), request.BootData
-	if !bytes.HasPrefix(data, []byte(cloudConfigHeader)) {
+	if !bytes.HasPrefix(data, []byte(bootdata.Header)) {
 		return cloudInit{}, driver.Refusef("the bootstrap data must begin with the line #cloud-config, since Nutanix takes no other header")
 	}
 	if request.Lease != nil {
@@ -59,5 +57,11 @@ func withBootCommands(data []byte, commands [][]string) ([]byte, error) {
 	}
 	modules["bootcmd"], _ = json.Marshal(slices.Concat(first, own)) // It is all valid JSON.
 	body, err := yaml.Marshal(modules)
-	return append([]byte(cloudConfigHeader), body...), err
+	return append([]byte(bootdata.Header), body...), err
+}
+
+// CheckBootData refuses, as Ensure would, what is more than a VM can be given.
+func (*Driver) CheckBootData(machine driver.Machine) error {
+	_, err := describeGuest(machine)
+	return err
 }

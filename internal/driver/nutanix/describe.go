@@ -53,7 +53,7 @@ func describeVM(request driver.Machine, found resolved, guest cloudInit) (vm, er
 
 func fitImage(group string, size v1alpha1.Machine, image image) error {
 	if disk := wholeMiB(size.Disk); disk < image.SizeBytes {
-		return refuse(checkImageSize, fmt.Sprintf("set machine.disk to at least %dGi", (image.SizeBytes+gib-1)/gib),
+		return driver.Problemf(checkImageSize, fmt.Sprintf("set machine.disk to at least %dGi", (image.SizeBytes+gib-1)/gib),
 			"the disk of %s (%s) is smaller than the image %q (%s)", group, inGiB(disk), image.Name, inGiB(image.SizeBytes))
 	}
 	return nil
@@ -86,7 +86,7 @@ func describeNICs(id identity, lease *driver.Lease, subnets []subnet) ([]nic, er
 	if managed, address := subnets[0].managed(), lease.Address.Addr(); managed.Contains(address) {
 		nics[0].NetworkInfo.IPv4Config.IPAddress.Value = address.String()
 	} else if managed.IsValid() {
-		return nil, refuse(checkSubnet, "give the address pool a range inside it", "the address %s is outside the subnet %q, which is %s", address, subnets[0].Name, managed)
+		return nil, driver.Problemf(checkSubnet, "give the address pool a range inside it", "the address %s is outside the subnet %q, which is %s", address, subnets[0].Name, managed)
 	}
 	return nics, nil
 }

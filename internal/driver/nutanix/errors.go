@@ -10,42 +10,7 @@ import (
 	"strings"
 
 	"slipway.dev/slipway/internal/driver"
-	"slipway.dev/slipway/internal/preflight"
 )
-
-// The names of the checks. Users skip checks by these, so they never change.
-const (
-	checkConnection   = "connection"
-	checkCertificate  = "certificate"
-	checkCredentials  = "credentials"
-	checkPrivileges   = "privileges"
-	checkAPIVersion   = "api-version"
-	checkCluster      = "cluster"
-	checkSubnet       = "subnet"
-	checkImage        = "image"
-	checkProject      = "project"
-	checkCategory     = "category"
-	checkGPU          = "gpu"
-	checkImageVersion = "image-version"
-	checkImageSize    = "image-size"
-	checkMinimumSize  = "minimum-size"
-	checkCapacity     = "capacity"
-)
-
-// obstacle is a finding as an error, so that Check and Ensure say the same.
-type obstacle preflight.Finding
-
-func (o *obstacle) Error() string { return o.Problem + ": " + o.Remedy }
-
-func finding(check, remedy, problem string, args ...any) preflight.Finding {
-	return preflight.Finding{Check: check, Problem: fmt.Sprintf(problem, args...), Remedy: remedy}
-}
-
-func refuse(check, remedy, problem string, args ...any) error {
-	return &driver.RefusedError{Err: new(obstacle(finding(check, remedy, problem, args...)))}
-}
-
-var errNoProjects = refuse(checkProject, "upgrade it, or remove machine.nutanix.project", "a VM in a project needs Prism Central pc.7.3 or later")
 
 type appMessage struct {
 	Code    string `json:"code"`
@@ -98,9 +63,9 @@ func replyError(action string, status int, body []byte) error {
 	err := &statusError{action: action, status: status, messages: readMessages(body)}
 	switch {
 	case status == http.StatusForbidden:
-		return refuse(checkPrivileges, "give the account a role that allows it", "the account may not %s", action)
+		return driver.Problemf(checkPrivileges, "give the account a role that allows it", "the account may not %s", action)
 	case status/100 == 3:
-		return refuse(checkConnection, "set spec.provider.nutanix.server to Prism Central's own address", "the server answered with a redirect, which the login must not follow")
+		return driver.Problemf(checkConnection, "set spec.provider.nutanix.server to Prism Central's own address", "the server answered with a redirect, which the login must not follow")
 	case (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity) && !isStale(err):
 		return &driver.RefusedError{Err: err}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
 )
 
 // gpuProfile is a physical or a virtual one.
@@ -81,7 +82,7 @@ func missingGPU(in element, profiles []gpuProfile, want v1alpha1.NutanixGPU) err
 		offers = append(offers, fmt.Sprintf("%q (%d)", p.config().DeviceName, p.config().DeviceID))
 	}
 	slices.Sort(offers)
-	return refuse(checkGPU, "use another cluster, or one of its GPUs: "+cmp.Or(strings.Join(slices.Compact(offers), ", "), "it has none"),
+	return driver.Problemf(checkGPU, "use another cluster, or one of its GPUs: "+cmp.Or(strings.Join(slices.Compact(offers), ", "), "it has none"),
 		"the cluster %q has no GPU %s", in.Name, describeGPU(want))
 }
 

@@ -7,18 +7,17 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/driver/vmgroup"
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/preflight"
 )
 
-const leastMemory, leastDisk = 2 * gib, 20 * gib
-
-func judgeSize(g group) (f preflight.Findings) {
-	if memory := wholeMiB(g.machine.Memory); memory < leastMemory {
-		f = append(f, finding(checkMinimumSize, "set machine.memory to at least "+inGiB(leastMemory), "the memory of %s (%s) is too small for a VM", g.name, inGiB(memory)))
+func judgeSize(g vmgroup.Group) (f preflight.Findings) {
+	if memory := wholeMiB(g.Machine.Memory); memory < vmgroup.LeastMemory {
+		f.Addf(checkMinimumSize, "set machine.memory to at least "+inGiB(vmgroup.LeastMemory), "the memory of %s (%s) is too small for a VM", g.Name, inGiB(memory))
 	}
-	if disk := wholeMiB(g.machine.Disk); disk < leastDisk {
-		f = append(f, finding(checkMinimumSize, "set machine.disk to at least "+inGiB(leastDisk), "the disk of %s (%s) is too small for a VM", g.name, inGiB(disk)))
+	if disk := wholeMiB(g.Machine.Disk); disk < vmgroup.LeastDisk {
+		f.Addf(checkMinimumSize, "set machine.disk to at least "+inGiB(vmgroup.LeastDisk), "the disk of %s (%s) is too small for a VM", g.Name, inGiB(disk))
 	}
 	return f
 }
@@ -58,10 +57,10 @@ func judgeImageVersion(found image, want kubeversion.Version) error {
 		others = append(others, named.String())
 	}
 	if len(others) == 0 {
-		return refuse(checkImageVersion, fmt.Sprintf("if it holds %[1]s, write \"Kubernetes %[1]s\" in its description", want),
+		return driver.Problemf(checkImageVersion, fmt.Sprintf("if it holds %[1]s, write \"Kubernetes %[1]s\" in its description", want),
 			"the image %q names no Kubernetes version", found.Name)
 	}
-	return refuse(checkImageVersion, "name an image that holds it in nutanix.image, or in nutanix.upgradeImages for a minor on the way",
+	return driver.Problemf(checkImageVersion, "name an image that holds it in nutanix.image, or in nutanix.upgradeImages for a minor on the way",
 		"the image %q is for Kubernetes %s, not %s", found.Name, strings.Join(others, " or "), want)
 }
 

@@ -3,11 +3,11 @@ package nutanix
 import (
 	"encoding/json"
 	"net"
-	"net/netip"
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/driver/netplan"
 )
 
 // netplanPath is where cloud-init has put its fallback, DHCP, which the lease replaces.
@@ -42,33 +42,14 @@ func leaseCommands(family v1alpha1.OSFamily, mac string, lease driver.Lease) [][
 		return [][]string{add, {"nmcli", "connection", "up", "slipway"}}
 	}
 	return [][]string{
-		{"sh", "-c", `umask 077 && printf '%s\n' "$1" >"$0"`, netplanPath, netplan(mac, lease)},
+		{"sh", "-c", `umask 077 && printf '%s\n' "$1" >"$0"`, netplanPath, netplanFile(mac, lease)},
 		{"netplan", "apply"},
 	}
 }
 
-type netplanEthernet struct {
-	Match struct {
-		MAC string `json:"macaddress"`
-	} `json:"match"`
-	Addresses   []netip.Prefix `json:"addresses"`
-	Routes      []netplanRoute `json:"routes,omitempty"`
-	Nameservers struct {
-		Addresses []netip.Addr `json:"addresses"`
-	} `json:"nameservers,omitzero"`
-}
-
-type netplanRoute struct {
-	To  string     `json:"to"`
-	Via netip.Addr `json:"via"`
-}
-
-func netplan(mac string, lease driver.Lease) string {
-	ethernet := netplanEthernet{Addresses: []netip.Prefix{lease.Address}}
-	ethernet.Match.MAC, ethernet.Nameservers.Addresses = mac, lease.Nameservers
-	if lease.Gateway.IsValid() {
-		ethernet.Routes = []netplanRoute{{To: "0.0.0.0/0", Via: lease.Gateway}}
-	}
-	text, _ := json.Marshal(ethernet) // Its fields always encode.
-	return `{"network":{"version":2,"ethernets":{"primary":` + string(text) + `}}}`
+func netplanFile(mac string, lease driver.Lease) string {
+	network := netplan.New()
+	network.Ethernets["primary"] = netplan.Static(mac, lease)
+	text, _ := json.Marshal(map[string]netplan.Network{"network": network}) // Its fields always encode.
+	return string(text)
 }

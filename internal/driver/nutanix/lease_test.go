@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/driver"
 )
 
@@ -53,7 +54,7 @@ func TestBootCommandsComeFirstAndKeepTheRest(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = `{"bootcmd":[["first","999"],"own"],"write_files":[{"content":"a\n b\n","permissions":"0600"}]}`
-	if text, _ := yaml.YAMLToJSON(got); string(text) != want || !strings.HasPrefix(string(got), cloudConfigHeader) {
+	if text, _ := yaml.YAMLToJSON(got); string(text) != want || !strings.HasPrefix(string(got), bootdata.Header) {
 		t.Errorf("got:\n%s", got)
 	}
 	for _, bad := range []string{"bootcmd: s3cret", "- s3cret", "a: [s3cret"} {

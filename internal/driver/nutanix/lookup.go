@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
 )
 
 // kind is a sort of entity that a spec names.
@@ -56,13 +57,13 @@ func choose[T identified](k kind, ref v1alpha1.NutanixReference, scope string, c
 	var none T
 	switch {
 	case len(ids) > 1:
-		return none, refuse(k.check, "name one by its uuid: "+strings.Join(ids, ", "), "%d %ss%s are named %q", len(ids), k.noun, scope, ref.Name)
+		return none, driver.Problemf(k.check, "name one by its uuid: "+strings.Join(ids, ", "), "%d %ss%s are named %q", len(ids), k.noun, scope, ref.Name)
 	case len(ids) == 1:
 		return chosen, nil
 	case ref.UUID != "":
-		return none, refuse(k.check, missingRemedy, "no %s%s has the UUID %s", k.noun, scope, ref.UUID)
+		return none, driver.Problemf(k.check, missingRemedy, "no %s%s has the UUID %s", k.noun, scope, ref.UUID)
 	}
-	return none, refuse(k.check, missingRemedy, "no %s%s is named %q", k.noun, scope, ref.Name)
+	return none, driver.Problemf(k.check, missingRemedy, "no %s%s is named %q", k.noun, scope, ref.Name)
 }
 
 func (c *client) image(ctx context.Context, ref v1alpha1.NutanixReference) (image, error) {
@@ -91,7 +92,7 @@ func (c *client) project(ctx context.Context, ref v1alpha1.NutanixReference) (re
 	case withoutV3 && ref.UUID != "":
 		return reference{ExtID: strings.ToLower(ref.UUID)}, nil
 	case withoutV3:
-		return reference{}, refuse(checkProject, "name the project by its uuid", "this Prism Central has no v3 API, through which the project %q would be found", ref.Name)
+		return reference{}, driver.Problemf(checkProject, "name the project by its uuid", "this Prism Central has no v3 API, through which the project %q would be found", ref.Name)
 	case err != nil:
 		return reference{}, err
 	}
@@ -109,5 +110,5 @@ func (c *client) category(ctx context.Context, want v1alpha1.NutanixCategory) (r
 			return reference{ExtID: found.ExtID}, nil
 		}
 	}
-	return reference{}, refuse(checkCategory, "create it in Prism Central, or correct the spec", "the category %q has no value %q", want.Key, want.Value)
+	return reference{}, driver.Problemf(checkCategory, "create it in Prism Central, or correct the spec", "the category %q has no value %q", want.Key, want.Value)
 }

@@ -21,18 +21,22 @@ type resolved struct {
 	gpus []gpuProfile
 }
 
+func nutanixOf(machine v1alpha1.Machine) *v1alpha1.NutanixMachine {
+	return cmp.Or(machine.Nutanix, &v1alpha1.NutanixMachine{})
+}
+
 // placement is the failure domain's, if there is one.
 func placement(provider *v1alpha1.NutanixProvider, settings *v1alpha1.NutanixMachine, domain string) (v1alpha1.NutanixPlacement, error) {
 	place := settings.NutanixPlacement
 	if domain != "" {
 		i := slices.IndexFunc(provider.FailureDomains, func(d v1alpha1.NutanixFailureDomain) bool { return d.Name == domain })
 		if i < 0 {
-			return place, refuse(checkCluster, "add it to spec.provider.nutanix.failureDomains", "there is no failure domain %q", domain)
+			return place, driver.Problemf(checkCluster, "add it to spec.provider.nutanix.failureDomains", "there is no failure domain %q", domain)
 		}
 		place = provider.FailureDomains[i].NutanixPlacement
 	}
 	if place.Cluster == (v1alpha1.NutanixReference{}) || len(place.Subnets) == 0 {
-		return place, refuse(checkCluster, "set the machine's nutanix.cluster and nutanix.subnets, or give it a failure domain", "the machine has no place")
+		return place, driver.Problemf(checkCluster, "set the machine's nutanix.cluster and nutanix.subnets, or give it a failure domain", "the machine has no place")
 	}
 	return place, nil
 }
@@ -48,7 +52,7 @@ func imageFor(settings *v1alpha1.NutanixMachine, kubernetesVersion string) v1alp
 
 // TemplateVersion goes by the image's name and description.
 func (d *Driver) TemplateVersion(ctx context.Context, machine v1alpha1.Machine, kubernetesVersion string) (string, error) {
-	found, err := d.api.image(ctx, imageFor(cmp.Or(machine.Nutanix, &v1alpha1.NutanixMachine{}), kubernetesVersion))
+	found, err := d.api.image(ctx, imageFor(nutanixOf(machine), kubernetesVersion))
 	if versions := found.versions(); err == nil && len(versions) == 1 && versions[0].Exact() {
 		return versions[0].String(), nil
 	}

@@ -36,9 +36,9 @@ func newSession(login driver.Login) *session {
 	s := &session{login: login, turn: make(chan struct{}, 1)}
 	switch {
 	case login.APIKey == "" && (login.Username == "" || login.Password == ""):
-		s.state.refusal = refuse(checkCredentials, loginRemedy, "there is neither an API key nor a username with a password")
+		s.state.refusal = driver.Problemf(checkCredentials, loginRemedy, "there is neither an API key nor a username with a password")
 	case !httpguts.ValidHeaderFieldValue(login.APIKey):
-		s.state.refusal = refuse(checkCredentials, loginRemedy, "the API key holds a line break or another control character")
+		s.state.refusal = driver.Problemf(checkCredentials, loginRemedy, "the API key holds a line break or another control character")
 	}
 	return s
 }
@@ -102,7 +102,7 @@ func (s sessionState) after(reply response) sessionState {
 	case reply.status == http.StatusUnauthorized && s.cookie != "":
 		return sessionState{}
 	case reply.status == http.StatusUnauthorized:
-		return sessionState{refusal: refuse(checkCredentials, loginRemedy, "Prism Central rejected the login, which is not tried again so that the account is not locked")}
+		return sessionState{refusal: driver.Problemf(checkCredentials, loginRemedy, "Prism Central rejected the login, which is not tried again so that the account is not locked")}
 	case s.cookie != "" || reply.status/100 != 2:
 		return s
 	}

@@ -52,8 +52,8 @@ func (d *Driver) Ensure(ctx context.Context, machine driver.Machine) (driver.Ins
 // is where a cluster learns that its provider will not talk to it.
 func (d *Driver) EnsureNetwork(ctx context.Context, request driver.NetworkRequest) (driver.Network, error) {
 	cluster := request.Cluster
-	if finding := judgeEndpoint(&cluster.Spec); finding != nil {
-		return driver.Network{}, driver.Refusef("%s; %s", finding.Problem, finding.Remedy)
+	if f := judgeEndpoint(&cluster.Spec); len(f) > 0 {
+		return driver.Network{}, driver.Refusef("%s; %s", f[0].Problem, f[0].Remedy)
 	}
 	err := d.lastRefusal()
 	if isNew := cluster.Status.Endpoint == ""; isNew {

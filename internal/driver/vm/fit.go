@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/pem"
 	"fmt"
-	"net/netip"
+	"slices"
 	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -21,13 +21,13 @@ const controlPlaneKeyBytes, otherKeyBytes = 8000, 3000
 
 // CheckFit finds out, before any machine is made, whether a group's boot data will be too
 // long for the platform. files are all that the spec puts on its machines.
-func (d *Driver) CheckFit(group v1alpha1.SlipwayMachineSpec, files []bootdata.File) preflight.Findings {
+func (d *Driver) CheckFit(group v1alpha1.SlipwayMachineSpec, files []bootdata.File) (f preflight.Findings) {
 	keys := make([]byte, otherKeyBytes)
 	if group.Group == v1alpha1.ControlPlaneGroup {
 		keys = make([]byte, controlPlaneKeyBytes)
 	}
 	rand.Read(keys)
-	sample := bootdata.CloudConfig{WriteFiles: append(files, bootdata.NewFile("keys", pem.EncodeToMemory(&pem.Block{Type: "KEY", Bytes: keys})))}
+	sample := bootdata.CloudConfig{WriteFiles: append(slices.Clip(files), bootdata.NewFile("keys", pem.EncodeToMemory(&pem.Block{Type: "KEY", Bytes: keys})))}
 	machine := driver.Machine{Owner: driver.OwnerOf(d.cluster), Name: d.cluster.Name + "-" + group.Group + "-xxxxx", Spec: group}
 	if pool, ok := placement.PoolNamed(&d.cluster.Spec, group.Machine.AddressPool); ok {
 		machine.Lease = pool.Lease(pool.Subnet().Addr())
@@ -42,10 +42,10 @@ func (d *Driver) CheckFit(group v1alpha1.SlipwayMachineSpec, files []bootdata.Fi
 	if err == nil {
 		err = d.CheckBootData(machine)
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		f.Addf(checkBootData, "put what is long into the template", "for the group %s, %v", group.Group, err)
 	}
-	return preflight.Findings{*findingf(checkBootData, "put what is long into the template", "for the group %s, %v", group.Group, err)}
+	return f
 }
 
 // longestOffer is one from five control-plane machines and their virtual IP.
@@ -56,21 +56,4 @@ func longestOffer(access vmaccess.Access) vmimage.Offer {
 		offer.Addresses = append(offer.Addresses, fmt.Sprintf("192.168.100.10%d:%d", i, bootdata.ImagePort))
 	}
 	return offer
-}
-
-// CheckRouteBack finds what would keep VMs from fetching Slipway's image from this computer.
-// Only a VM can prove that nothing on the way stops it.
-func CheckRouteBack(cluster *v1alpha1.Cluster) preflight.Findings {
-	const remedy = "run the command where the VMs can reach it, or set " + vmimage.AddressVar + " to a host:port that leads here"
-	post, err := vmimage.PostFor(cluster)
-	if err != nil {
-		return preflight.Findings{*findingf(checkRouteBack, remedy, "%v", err)}
-	}
-	if own, err := netip.ParseAddrPort(post.Advertised); err == nil {
-		if taken := overlap(&cluster.Spec, netip.PrefixFrom(own.Addr(), own.Addr().BitLen())); taken != "" {
-			return preflight.Findings{*findingf(checkRouteBack, "choose other ranges in spec.network",
-				"this computer's address %s lies in %s, so no node could answer it", own.Addr(), taken)}
-		}
-	}
-	return nil
 }

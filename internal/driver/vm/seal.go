@@ -66,7 +66,7 @@ func seal(cluster *v1alpha1.ClusterSpec, machine driver.Machine, access vmaccess
 		config.NTP = &ntp{Enabled: true, Servers: servers}
 	}
 	body, err := yaml.Marshal(config)
-	return append([]byte("#cloud-config\n"), body...), err
+	return append([]byte(bootdata.Header), body...), err
 }
 
 // describe returns what a VM is told of itself.

@@ -148,9 +148,7 @@ func TestJudgeAddresses(t *testing.T) {
 	} {
 		s := &specs.Edit(t, specs.Defaulted(t, onNutanix), tc.edit).Spec
 		findings := judgePools(s)
-		if finding := judgeEndpoint(s); finding != nil {
-			findings = append(findings, *finding)
-		}
+		findings = append(findings, judgeEndpoint(s)...)
 		if len(findings) != min(len(tc.want), 1) || !strings.Contains(findings.Error(), tc.want) {
 			t.Errorf("with %s, want %q: %v", tc.edit, tc.want, findings)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/kubeversion"
 )
 
@@ -75,7 +76,7 @@ func (s *survey) domain(name string) (domain v1alpha1.VSphereFailureDomain, err 
 		return s.domains[i], nil
 	}
 	if name != "" {
-		err = problemf(checkFailureDomain, "add it to spec.provider.vsphere.failureDomains", "there is no failure domain %q", name)
+		err = driver.Problemf(checkFailureDomain, "add it to spec.provider.vsphere.failureDomains", "there is no failure domain %q", name)
 	}
 	return domain, err
 }
@@ -135,5 +136,5 @@ func reaches(compute mo.ComputeResource, attached []reference, k kind, e entity)
 	if compute.Name == "" || slices.Contains(attached, e.ref) {
 		return nil
 	}
-	return problemf(k.check, fmt.Sprintf("name a %s that its hosts have", k.noun), "no host of %s has the %s %s", compute.Name, k.noun, e.path)
+	return driver.Problemf(k.check, fmt.Sprintf("name a %s that its hosts have", k.noun), "no host of %s has the %s %s", compute.Name, k.noun, e.path)
 }

@@ -1,7 +1,6 @@
 package vsphere
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -92,7 +91,7 @@ func TestCloneMode(t *testing.T) {
 	} {
 		linked, err := test.template.links(test.mode, test.disk*gib)
 		got := map[bool]string{true: "linked", false: "full"}[linked]
-		if p, ok := errors.AsType[*problem](err); ok {
+		if p, ok := driver.FindingIn(err); ok {
 			got = p.Check
 		}
 		if got != test.want {

@@ -1,8 +1,6 @@
 package vsphere
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -34,15 +32,6 @@ const (
 	checkAntiAffinity    = "anti-affinity"
 )
 
-// problem is a finding as an error. Check lists it, and every other method refuses with it.
-type problem preflight.Finding
-
-func (p *problem) Error() string { return p.Problem + ": " + p.Remedy }
-
-func problemf(check, remedy, format string, args ...any) error {
-	return &driver.RefusedError{Err: &problem{Check: check, Problem: fmt.Sprintf(format, args...), Remedy: remedy}}
-}
-
 // report gathers problems, so that one does not hide the next.
 type report struct {
 	findings preflight.Findings
@@ -52,8 +41,8 @@ type report struct {
 
 // ok records an error, and reports whether there was none. What several groups share is listed once.
 func (r *report) ok(err error) bool {
-	if p, isProblem := errors.AsType[*problem](err); isProblem {
-		if finding := preflight.Finding(*p); !slices.Contains(r.findings, finding) {
+	if finding, isProblem := driver.FindingIn(err); isProblem {
+		if !slices.Contains(r.findings, finding) {
 			r.findings = append(r.findings, finding)
 		}
 	} else if r.failure == nil {
@@ -63,7 +52,7 @@ func (r *report) ok(err error) bool {
 }
 
 func (r *report) add(check, remedy, format string, args ...any) {
-	r.ok(problemf(check, remedy, format, args...))
+	r.ok(driver.Problemf(check, remedy, format, args...))
 }
 
 // err refuses with every problem, unless a failure has left the picture incomplete.
@@ -73,7 +62,7 @@ func (r *report) err() error {
 	}
 	var lines []string
 	for _, finding := range r.findings {
-		lines = append(lines, (*problem)(&finding).Error())
+		lines = append(lines, finding.Problem+": "+finding.Remedy)
 	}
 	return driver.Refusef("%s", strings.Join(lines, "; "))
 }

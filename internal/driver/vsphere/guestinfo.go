@@ -7,10 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/driver/netplan"
 )
 
 // Where cloud-init's VMware datasource looks.
@@ -24,42 +24,11 @@ const (
 )
 
 type metadata struct {
-	InstanceID string  `json:"instance-id"`
-	Hostname   string  `json:"local-hostname"`
-	Network    netplan `json:"network"`
+	InstanceID string          `json:"instance-id"`
+	Hostname   string          `json:"local-hostname"`
+	Network    netplan.Network `json:"network"`
 	// Redact has the guest itself blank these values once it has read them.
 	Redact []string `json:"redact"`
-}
-
-type netplan struct {
-	Version   int                 `json:"version"`
-	Ethernets map[string]ethernet `json:"ethernets"`
-}
-
-type ethernet struct {
-	Match struct {
-		MAC string `json:"macaddress"`
-	} `json:"match"`
-	Name           string         `json:"set-name"`
-	DHCP           bool           `json:"dhcp4"`
-	DHCPIdentifier string         `json:"dhcp-identifier,omitempty"`
-	DHCPOverrides  *dhcpOverrides `json:"dhcp4-overrides,omitempty"`
-	Addresses      []netip.Prefix `json:"addresses,omitempty"`
-	Routes         []route        `json:"routes,omitempty"`
-	Nameservers    *nameservers   `json:"nameservers,omitempty"`
-}
-
-type dhcpOverrides struct {
-	UseRoutes bool `json:"use-routes"`
-}
-
-type route struct {
-	To  string     `json:"to"`
-	Via netip.Addr `json:"via"`
-}
-
-type nameservers struct {
-	Addresses []netip.Addr `json:"addresses"`
 }
 
 // packUserData encodes boot data, or refuses what the guest could not read.
@@ -101,27 +70,25 @@ func bootSettings(machine driver.Machine, userData string, macs []string) (setti
 }
 
 // planNetwork gives the lease and the default route to the first interface.
-func planNetwork(macs []string, lease *driver.Lease) netplan {
-	plan := netplan{Version: 2, Ethernets: map[string]ethernet{}}
+func planNetwork(macs []string, lease *driver.Lease) netplan.Network {
+	plan := netplan.New()
 	for i, mac := range macs {
-		card := ethernet{Name: fmt.Sprintf("eth%d", i)}
-		card.Match.MAC = mac
-		if i == 0 && lease != nil {
-			card.Addresses = []netip.Prefix{lease.Address}
-			if lease.Gateway.IsValid() {
-				card.Routes = []route{{To: "0.0.0.0/0", Via: lease.Gateway}}
-			}
-			if len(lease.Nameservers) > 0 {
-				card.Nameservers = &nameservers{lease.Nameservers}
-			}
-		} else {
-			// By default the client is known by its machine ID, which clones may share.
-			card.DHCP, card.DHCPIdentifier = true, "mac"
-		}
+		// By default the client is known by its machine ID, which clones may share.
+		card := netplan.Ethernet{Match: netplan.Match{MAC: mac}, DHCP: new(true), DHCPIdentifier: "mac"}
 		if i > 0 {
-			card.DHCPOverrides = &dhcpOverrides{UseRoutes: false}
+			card.DHCPOverrides = &netplan.DHCPOverrides{UseRoutes: false}
+		} else if lease != nil {
+			card = netplan.Static(mac, *lease)
+			card.DHCP = new(false)
 		}
+		card.Name = fmt.Sprintf("eth%d", i)
 		plan.Ethernets[card.Name] = card
 	}
 	return plan
+}
+
+// CheckBootData refuses, as Ensure would, what is more than a guest can read.
+func (*Driver) CheckBootData(machine driver.Machine) error {
+	_, err := packUserData(machine)
+	return err
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"slipway.dev/slipway/internal/driver"
 )
 
 // entity is an object of the inventory. The zero entity is one that was not found.
@@ -62,7 +64,7 @@ func (inv inventory) find(k kind, name string) (entity, error) {
 	}
 	switch len(found) {
 	case 0:
-		return entity{}, problemf(k.check, "correct the name, create it, or let the user see it", "there is no %s %q in %s", k.noun, name, inv.root)
+		return entity{}, driver.Problemf(k.check, "correct the name, create it, or let the user see it", "there is no %s %q in %s", k.noun, name, inv.root)
 	case 1:
 		return found[0], nil
 	}
@@ -71,7 +73,7 @@ func (inv inventory) find(k kind, name string) (entity, error) {
 		paths = append(paths, e.path)
 	}
 	slices.Sort(paths)
-	return entity{}, problemf(k.check, "write its full path, or rename one", "the %s %q could be any of %s", k.noun, name, strings.Join(paths, ", "))
+	return entity{}, driver.Problemf(k.check, "write its full path, or rename one", "the %s %q could be any of %s", k.noun, name, strings.Join(paths, ", "))
 }
 
 // below narrows an inventory to a path and what it holds.

@@ -63,7 +63,7 @@ func classify(err error) error {
 	}
 	var denied *types.NoPermission
 	if _, ok := fault.As(err, &denied); ok {
-		return problemf(checkPrivileges, "grant it to the user's role", "the user lacks %s (%v)", describeDenial(denied), err)
+		return driver.Problemf(checkPrivileges, "grant it to the user's role", "the user lacks %s (%v)", describeDenial(denied), err)
 	}
 	if isAny(err, &types.InvalidArgument{}, &types.InvalidName{}, &types.InvalidDeviceSpec{}, &types.InvalidVmConfig{}, &types.NotSupported{}) {
 		return driver.Refusef("%w: change the machine's settings or its template", err)

@@ -79,7 +79,7 @@ func (s *sessions) open(ctx context.Context, expired *vcenter) (*vcenter, error)
 
 func (s *sessions) logIn(ctx context.Context) (*vim25.Client, error) {
 	if s.login.Username == "" || s.login.Password == "" {
-		return nil, problemf(checkCredentials, "give both; vCenter takes no API key", "the login for vCenter lacks a user name or a password")
+		return nil, driver.Problemf(checkCredentials, "give both; vCenter takes no API key", "the login for vCenter lacks a user name or a password")
 	}
 	if s.transport.Transport == nil {
 		config, err := trust(s.provider)
@@ -97,7 +97,7 @@ func (s *sessions) logIn(ctx context.Context) (*vim25.Client, error) {
 		return nil, fmt.Errorf("reach vCenter at %s: %w", s.provider.Server, err)
 	}
 	if !client.IsVC() {
-		return nil, problemf(checkConnection, "name its vCenter in spec.provider.vsphere.server", "%s is an ESXi host, which cannot clone VMs", s.provider.Server)
+		return nil, driver.Problemf(checkConnection, "name its vCenter in spec.provider.vsphere.server", "%s is an ESXi host, which cannot clone VMs", s.provider.Server)
 	}
 	switch err := session.NewManager(client).Login(ctx, s.user()); {
 	case fault.Is(err, &types.InvalidLogin{}):
@@ -134,7 +134,7 @@ func (s *sessions) openREST(ctx context.Context, vc *vcenter, expired *rest.Clie
 func (s *sessions) user() *url.Userinfo { return url.UserPassword(s.login.Username, s.login.Password) }
 
 func (s *sessions) reject() error {
-	s.rejection = problemf(checkCredentials, "correct the user name or password; this pair is not tried again, since that would lock the account",
+	s.rejection = driver.Problemf(checkCredentials, "correct the user name or password; this pair is not tried again, since that would lock the account",
 		"vCenter at %s rejected the login of %s", s.provider.Server, s.login.Username)
 	return s.rejection
 }

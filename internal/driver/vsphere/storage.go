@@ -10,6 +10,8 @@ import (
 	pbmtypes "github.com/vmware/govmomi/pbm/types"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"slipway.dev/slipway/internal/driver"
 )
 
 // placeDisk settles the datastore and the storage policy.
@@ -99,7 +101,7 @@ func findPolicy(ctx context.Context, client *pbm.Client, name string) (pbmtypes.
 			return profile.GetPbmProfile().ProfileId, nil
 		}
 	}
-	return pbmtypes.PbmProfileId{}, problemf(checkStoragePolicy, "correct the name, or create it", "there is no storage policy %q", name)
+	return pbmtypes.PbmProfileId{}, driver.Problemf(checkStoragePolicy, "correct the name, or create it", "there is no storage policy %q", name)
 }
 
 // applyPolicy comes after the clone, during which vCenter refuses a policy with data services.

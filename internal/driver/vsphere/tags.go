@@ -7,6 +7,8 @@ import (
 
 	"github.com/vmware/govmomi/vapi/rest"
 	"github.com/vmware/govmomi/vapi/tags"
+
+	"slipway.dev/slipway/internal/driver"
 )
 
 // withTags runs work in the REST session, and once more in a new one if that has expired.
@@ -28,9 +30,9 @@ func explainTag(id string, err error) error {
 	case err == nil:
 		return nil
 	case rest.IsStatusError(err, http.StatusNotFound):
-		return problemf(checkTag, "give the ID of an existing tag, which begins with urn:vmomi:InventoryServiceTag:", "there is no tag %q", id)
+		return driver.Problemf(checkTag, "give the ID of an existing tag, which begins with urn:vmomi:InventoryServiceTag:", "there is no tag %q", id)
 	case rest.IsStatusError(err, http.StatusForbidden):
-		return problemf(checkPrivileges, "grant "+attachTagPrivilege+" as a global permission", "the user may not use the tag %q", id)
+		return driver.Problemf(checkPrivileges, "grant "+attachTagPrivilege+" as a global permission", "the user may not use the tag %q", id)
 	}
 	return fmt.Errorf("use the tag %q: %w", id, err)
 }

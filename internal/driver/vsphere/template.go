@@ -10,7 +10,6 @@ import (
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
@@ -62,7 +61,7 @@ func (vc *vcenter) template(ctx context.Context, inv inventory, name string) (*t
 		return nil, err
 	}
 	if raw.Config == nil || len(disksOf(raw.Config)) == 0 {
-		return nil, problemf(checkTemplate, "bring its datastore back, or import it again", "the template %s shows no disk", found.path)
+		return nil, driver.Problemf(checkTemplate, "bring its datastore back, or import it again", "the template %s shows no disk", found.path)
 	}
 	t := &template{entity: found, config: raw.Config}
 	if raw.Snapshot != nil && raw.Snapshot.CurrentSnapshot != nil {
@@ -102,10 +101,10 @@ func builtVersion(config *types.VirtualMachineConfigInfo) string {
 func (t *template) holds(want kubeversion.Version) error {
 	switch {
 	case t.version == nil:
-		return problemf(checkTemplateVersion, fmt.Sprintf("if it holds %[1]s, write \"Kubernetes %[1]s\" in its notes", want),
+		return driver.Problemf(checkTemplateVersion, fmt.Sprintf("if it holds %[1]s, write \"Kubernetes %[1]s\" in its notes", want),
 			"nothing in the properties, notes, tags or name of the template %s tells its Kubernetes version", t.path)
 	case !want.Admits(*t.version) && !t.version.Admits(want):
-		return problemf(checkTemplateVersion, "name a template that holds it in vsphere.template, or in vsphere.upgradeTemplates for a minor on the way",
+		return driver.Problemf(checkTemplateVersion, "name a template that holds it in vsphere.template, or in vsphere.upgradeTemplates for a minor on the way",
 			"the template %s holds Kubernetes %s, not %s", t.path, t.version, want)
 	}
 	return nil
@@ -131,32 +130,13 @@ func (t *template) links(mode v1alpha1.CloneMode, disk int64) (bool, error) {
 	case canLink && mode != v1alpha1.CloneFull:
 		return true, nil
 	case mode == v1alpha1.CloneLinked && t.snapshot == nil:
-		return false, problemf(checkCloneMode, "take a snapshot of it, or set cloneMode to full", "the template %s has no snapshot for a linked clone", t.path)
+		return false, driver.Problemf(checkCloneMode, "take a snapshot of it, or set cloneMode to full", "the template %s has no snapshot for a linked clone", t.path)
 	case mode == v1alpha1.CloneLinked:
-		return false, problemf(checkCloneMode, "ask for that size, or set cloneMode to full",
+		return false, driver.Problemf(checkCloneMode, "ask for that size, or set cloneMode to full",
 			"a linked clone of %s has a disk of %s, not %s", t.path, size(systemDiskSize(&t.snapshot.Config)), size(disk))
 	case disk < own:
-		return false, problemf(checkTemplateDisk, "set machine.disk to at least "+size(own),
+		return false, driver.Problemf(checkTemplateDisk, "set machine.disk to at least "+size(own),
 			"the disk of the template %s has %s and cannot shrink to %s", t.path, size(own), size(disk))
 	}
 	return false, nil
-}
-
-const (
-	mib = 1 << 20
-	gib = 1 << 30
-)
-
-// size writes bytes as a spec would.
-func size(bytes int64) string { return resource.NewQuantity(bytes/mib*mib, resource.BinarySI).String() }
-
-// vSphere sizes disks in whole mebibytes, and memory in steps of four.
-func diskOf(machine v1alpha1.Machine) int64   { return roundUp(machine.Disk, mib) }
-func memoryOf(machine v1alpha1.Machine) int64 { return roundUp(machine.Memory, 4*mib) }
-
-func roundUp(quantity *resource.Quantity, step int64) int64 {
-	if quantity == nil {
-		return 0
-	}
-	return (quantity.Value() + step - 1) / step * step
 }

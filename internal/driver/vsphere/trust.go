@@ -9,6 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/driver"
 )
 
 // trust returns the TLS settings that a provider asks for. A thumbprint is a
@@ -19,7 +20,7 @@ func trust(provider *v1alpha1.VSphereProvider) (*tls.Config, error) {
 	if provider.CABundle != "" {
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM([]byte(provider.CABundle)) {
-			return nil, problemf(checkCertificate, "put PEM certificates in it", "spec.provider.vsphere.caBundle holds no certificate")
+			return nil, driver.Problemf(checkCertificate, "put PEM certificates in it", "spec.provider.vsphere.caBundle holds no certificate")
 		}
 	}
 	if provider.Thumbprint != "" {
@@ -36,7 +37,7 @@ func matchThumbprint(want string, certificate *x509.Certificate) error {
 	if digits(want) == digits(got) || digits(want) == digits(soap.ThumbprintSHA1(certificate)) {
 		return nil
 	}
-	return problemf(checkCertificate, "if vCenter's administrator confirms the new one, put it in spec.provider.vsphere.thumbprint",
+	return driver.Problemf(checkCertificate, "if vCenter's administrator confirms the new one, put it in spec.provider.vsphere.thumbprint",
 		"vCenter's certificate has the thumbprint %s, not %s", got, want)
 }
 
@@ -46,6 +47,6 @@ func explainDistrust(err error) error {
 	if !ok {
 		return err
 	}
-	return problemf(checkCertificate, "set spec.provider.vsphere.caBundle, or thumbprint once vCenter's administrator has confirmed it",
+	return driver.Problemf(checkCertificate, "set spec.provider.vsphere.caBundle, or thumbprint once vCenter's administrator has confirmed it",
 		"vCenter's certificate, with the thumbprint %s, is not trusted (%v)", soap.ThumbprintSHA256(failure.UnverifiedCertificates[0]), failure.Err)
 }
