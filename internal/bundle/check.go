@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/preflight"
+	"slipway.dev/slipway/internal/statfs"
 )
 
 // The disk space that a bundle keeps, and that a build needs besides while it runs.
@@ -52,14 +50,8 @@ func (s *Store) checkBuild(bundles int) preflight.Findings {
 
 // checkDisk looks at the file system that dir is on, or will be on once it is made.
 func checkDisk(dir string, need int64) preflight.Findings {
-	var stat unix.Statfs_t
-	for existing := dir; unix.Statfs(existing, &stat) != nil; existing = filepath.Dir(existing) {
-		if existing == filepath.Dir(existing) {
-			return nil
-		}
-	}
-	free := int64(stat.Bavail * uint64(stat.Bsize))
-	if free >= need {
+	free := statfs.Free(dir)
+	if free < 0 || free >= need {
 		return nil
 	}
 	return preflight.Findings{{

@@ -1,9 +1,12 @@
 package driver
 
 import (
+	"cmp"
 	"regexp"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 var ownerName, ownerID = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`), regexp.MustCompile(`^[a-z0-9]{10}$`)
@@ -14,6 +17,13 @@ func (o Owner) Check() error {
 		return Refusef("the cluster %q with the ID %q cannot be marked: it needs a DNS name, and an ID of ten lower-case letters and digits", o.Name, o.ID)
 	}
 	return nil
+}
+
+// OwnerToCheck is OwnerOf for a Check, which may come before the cluster has an ID. Such a cluster owns nothing.
+func OwnerToCheck(cluster *v1alpha1.Cluster) Owner {
+	owner := OwnerOf(cluster)
+	owner.ID = cmp.Or(owner.ID, "0000000000")
+	return owner
 }
 
 // CheckMachineName refuses what cannot be a host name.

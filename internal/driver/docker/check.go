@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"runtime"
@@ -32,9 +31,7 @@ func (d *Driver) Check(ctx context.Context, cluster *v1alpha1.Cluster) preflight
 	}
 	conn.Close()
 
-	owner := driver.OwnerOf(cluster)
-	owner.ID = cmp.Or(owner.ID, "0000000000") // A cluster with no ID yet owns nothing.
-	s, err := d.site(owner)
+	s, err := d.site(driver.OwnerToCheck(cluster))
 	if err != nil {
 		return preflight.Findings{{Check: "cluster", Problem: err.Error(), Remedy: "mend that and try again"}}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/docker/inside"
+	"slipway.dev/slipway/internal/driver/local/hostnet"
 	"slipway.dev/slipway/internal/driver/publish"
 )
 
@@ -39,7 +40,7 @@ func (d *Driver) EnsureNetwork(ctx context.Context, request driver.NetworkReques
 		return driver.Network{}, err
 	}
 	var common inside.Orders
-	common.Pods, common.Services = rangesOf(&request.Cluster.Spec)
+	common.Pods, common.Services = hostnet.RangesOf(&request.Cluster.Spec)
 	if common.Subnet, err = s.ensureSubnet(ctx, &request.Cluster.Spec, all); err != nil {
 		return driver.Network{}, err
 	}

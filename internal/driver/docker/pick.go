@@ -83,16 +83,10 @@ func wantedSubnet(spec *v1alpha1.ClusterSpec) string {
 	return spec.Provider.Docker.Subnet
 }
 
-func rangesOf(spec *v1alpha1.ClusterSpec) (pods, services netip.Prefix) {
-	pods, _ = netip.ParsePrefix(spec.Network.Pods)
-	services, _ = netip.ParsePrefix(spec.Network.Services)
-	return pods, services
-}
-
 // chooseSubnet puts clusters on one network where it can: the engine keeps two
 // apart, and any cluster may come to manage another.
 func chooseSubnet(spec *v1alpha1.ClusterSpec, around surroundings) (netip.Prefix, error) {
-	pods, services := rangesOf(spec)
+	pods, services := hostnet.RangesOf(spec)
 	clashes := func(subnet netip.Prefix) bool { return subnet.Overlaps(pods) || subnet.Overlaps(services) }
 	wanted := wantedSubnet(spec)
 	if subnet := around.managers; subnet.IsValid() {
@@ -107,6 +101,6 @@ func chooseSubnet(spec *v1alpha1.ClusterSpec, around surroundings) (netip.Prefix
 			return subnet, nil
 		}
 	}
-	claims := append([]hostnet.Claim{{Range: pods, By: "the cluster's pod range"}, {Range: services, By: "the cluster's service range"}}, around.claims...)
+	claims := append(hostnet.ClusterClaims(spec), around.claims...)
 	return hostnet.ChooseSubnetIn(wanted, claims, 22, "10.214.0.0/16", "172.30.0.0/16", "192.168.128.0/18")
 }

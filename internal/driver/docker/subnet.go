@@ -2,11 +2,15 @@ package docker
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/network"
@@ -31,11 +35,12 @@ func networkName(subnet netip.Prefix) string {
 
 // subnetOf returns the subnet that a cluster's containers are on, if it has any.
 func subnetOf(all boxes) (netip.Prefix, error) {
-	for _, b := range all.ofPart(gatewayPart, machinePart) {
-		orders, err := b.orders()
-		return orders.Subnet, err
+	placed := all.ofPart(gatewayPart, machinePart)
+	if len(placed) == 0 {
+		return netip.Prefix{}, nil
 	}
-	return netip.Prefix{}, nil
+	orders, err := placed[0].orders()
+	return orders.Subnet, err
 }
 
 func (s site) subnet(ctx context.Context) (netip.Prefix, error) {
@@ -163,4 +168,30 @@ func (s site) removeIdleNetworks(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// engineNetwork is anybody's network. The SDK's own type cannot be decoded from what some engines say of one with IPv6.
+type engineNetwork struct {
+	Name            string
+	Created         time.Time
+	Labels, Options map[string]string
+	IPAM            struct{ Config []struct{ Subnet string } }
+}
+
+func (s site) allNetworks(ctx context.Context) (all []engineNetwork, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://docker/v"+s.api.ClientVersion()+"/networks", nil)
+	if err != nil {
+		return nil, err
+	}
+	carrier := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return s.api.Dialer()(ctx) }}
+	response, err := carrier.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("list the networks: %s", response.Status)
+	}
+	err = json.NewDecoder(response.Body).Decode(&all)
+	return all, err
 }

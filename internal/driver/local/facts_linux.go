@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,14 +19,13 @@ import (
 	"slipway.dev/slipway/internal/driver/publish"
 	"slipway.dev/slipway/internal/driver/room"
 	"slipway.dev/slipway/internal/preflight"
+	"slipway.dev/slipway/internal/statfs"
 )
 
 // Check reports all that keeps this computer from running a cluster. It needs no root.
 func (d *Driver) Check(_ context.Context, cluster *v1alpha1.Cluster) preflight.Findings {
-	owner := driver.OwnerOf(cluster)
-	owner.ID = cmp.Or(owner.ID, "0000000000") // A cluster with no ID yet owns nothing.
 	var problems preflight.Findings
-	s, err := d.site(owner)
+	s, err := d.site(driver.OwnerToCheck(cluster))
 	if err != nil {
 		problems.Addf("cluster", "mend that and try again", "%v", err)
 		return problems
@@ -107,13 +105,9 @@ func unlistedModules(modules ...string) []string {
 
 // examineFileSystem looks at the machines' folder, or at the nearest one above it that exists.
 func (h *hostFacts) examineFileSystem() {
-	dir := h.Dir
-	var stat unix.Statfs_t
-	for unix.Statfs(dir, &stat) != nil {
-		if dir == "/" {
-			return
-		}
-		dir = filepath.Dir(dir)
+	dir, stat, ok := statfs.Nearest(h.Dir)
+	if !ok {
+		return
 	}
 	h.noExec = stat.Flags&unix.ST_NOEXEC != 0
 	if holder, err := mountHolding(dir); err == nil {

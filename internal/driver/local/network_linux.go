@@ -148,8 +148,7 @@ func (s *site) ensureBridge(ctx context.Context, spec *v1alpha1.ClusterSpec) (ne
 }
 
 func planNetwork(spec *v1alpha1.ClusterSpec, claims []hostnet.Claim) (stored networkRecord, err error) {
-	stored.Pods, _ = netip.ParsePrefix(spec.Network.Pods)
-	stored.Services, _ = netip.ParsePrefix(spec.Network.Services)
+	stored.Pods, stored.Services = hostnet.RangesOf(spec)
 	if !stored.Pods.Addr().Is4() || !stored.Services.Addr().Is4() {
 		return stored, fmt.Errorf("spec.network.pods and services must be IPv4 ranges, not %q and %q", spec.Network.Pods, spec.Network.Services)
 	}
@@ -161,9 +160,7 @@ func planNetwork(spec *v1alpha1.ClusterSpec, claims []hostnet.Claim) (stored net
 
 // claims returns the ranges that this cluster's subnet must keep clear of.
 func (s *site) claims(spec *v1alpha1.ClusterSpec) ([]hostnet.Claim, error) {
-	pods, _ := netip.ParsePrefix(spec.Network.Pods)
-	services, _ := netip.ParsePrefix(spec.Network.Services)
-	claims := []hostnet.Claim{{Range: pods, By: "the cluster's pod range"}, {Range: services, By: "the cluster's service range"}}
+	claims := hostnet.ClusterClaims(spec)
 	// A cluster has no bridge after a reboot, and still owns its subnet. A record
 	// that cannot be read is its own cluster's trouble, and must not stop this one.
 	home := filepath.Dir(s.dir)

@@ -5,20 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"slipway.dev/slipway/internal/bundle"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/local/base"
 	"slipway.dev/slipway/internal/driver/local/cgroup"
-	"slipway.dev/slipway/internal/driver/local/hostnet"
 )
 
 // site is everything that one cluster has on this computer. Its folder holds:
@@ -33,19 +27,6 @@ type site struct {
 	dir     string
 	cache   base.Cache
 	cgroups cgroup.Layout
-}
-
-var markPattern = regexp.MustCompile(`^slipway-([a-z0-9][a-z0-9.-]*)-([a-z0-9]{10})$`)
-
-// markOf returns the name of a cluster's folder, cgroup and firewall table, and its links' alias.
-func markOf(owner driver.Owner) string { return "slipway-" + owner.Name + "-" + owner.ID }
-
-func parseMark(mark string) (driver.Owner, bool) {
-	match := markPattern.FindStringSubmatch(mark)
-	if match == nil {
-		return driver.Owner{}, false
-	}
-	return driver.Owner{Name: match[1], ID: match[2]}, true
 }
 
 func (d *Driver) site(owner driver.Owner) (*site, error) {
@@ -81,34 +62,6 @@ func (s *site) makeDir(name string) (err error) {
 	return err
 }
 
-// The locks of a site. One that is listed earlier is taken earlier.
-const (
-	machineLock  = "machine/" // and the machine's name
-	endpointLock = "endpoint"
-	basesLock    = "bases"
-	networkLock  = "network"
-)
-
-func (s *site) lock(ctx context.Context, name string) (unlock func(), err error) {
-	return lock(ctx, s.owner.ID+"/"+name)
-}
-
-// lock holds a name in this network namespace. An abstract socket goes with its
-// process, and leaves no file to clean up or to race over.
-func lock(ctx context.Context, name string) (unlock func(), err error) {
-	for ctx.Err() == nil {
-		socket, err := net.ListenPacket("unixgram", "@slipway/"+name)
-		if err == nil {
-			return func() { socket.Close() }, nil
-		}
-		if !errors.Is(err, syscall.EADDRINUSE) {
-			return nil, fmt.Errorf("take the lock %s: %w", name, err)
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-	return nil, fmt.Errorf("wait for the lock %s: %w", name, ctx.Err())
-}
-
 func folderNames(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -121,26 +74,6 @@ func folderNames(dir string) ([]string, error) {
 		}
 	}
 	return names, err
-}
-
-// Owners finds the clusters of a name by their folders, cgroups, links and firewall tables.
-func (d *Driver) Owners(_ context.Context, name string) ([]driver.Owner, error) {
-	folders, foldersErr := folderNames(d.options.Dir)
-	cgroups, cgroupsErr := cgroup.Discover()
-	network, networkErr := hostnet.Marks()
-	trusted, trustedErr := d.trustedMarks()
-	if err := errors.Join(foldersErr, cgroupsErr, networkErr, trustedErr); err != nil {
-		return nil, err
-	}
-	marks := slices.Concat(folders, cgroups.Top().Children(), network, trusted)
-	slices.Sort(marks)
-	var owners []driver.Owner
-	for _, mark := range slices.Compact(marks) {
-		if owner, ok := parseMark(mark); ok && owner.Name == name {
-			owners = append(owners, owner)
-		}
-	}
-	return owners, nil
 }
 
 // Prepare makes the cluster's node base for a bundle.

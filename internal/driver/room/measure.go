@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"slipway.dev/slipway/internal/statfs"
 )
 
 // Measure looks at this computer, and at the file system that dir is on or will be on.
@@ -24,13 +24,7 @@ func freeSpace(dir string) int64 {
 	if !filepath.IsAbs(dir) {
 		return -1
 	}
-	var stat unix.Statfs_t
-	for ; unix.Statfs(dir, &stat) != nil; dir = filepath.Dir(dir) {
-		if dir == "/" {
-			return -1
-		}
-	}
-	return int64(stat.Bavail * uint64(stat.Bsize))
+	return statfs.Free(dir)
 }
 
 // numberAfter returns the number that follows a label in a file, or -1.

@@ -11,7 +11,7 @@ import (
 // Inner returns where a machine in g keeps its own processes once it has called MakeRoomForPods.
 func (g Group) Inner() Group {
 	if g.layout.Unified() {
-		return g.Child(InitLeaf)
+		return g.Child(initLeaf)
 	}
 	return g
 }
@@ -22,7 +22,7 @@ func (l Layout) MakeRoomForPods() error {
 		return nil
 	}
 	top := l[0].Path
-	if err := os.MkdirAll(filepath.Join(top, InitLeaf), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Join(top, initLeaf), 0o755); err != nil {
 		return err
 	}
 	// Kubelet sets this on a node that is a pod, and one greedy process would then take the whole node with it.

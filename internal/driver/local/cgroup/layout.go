@@ -14,9 +14,9 @@ import (
 // Root is where the host and every machine mount their cgroups.
 const Root = "/sys/fs/cgroup"
 
-// InitLeaf holds a machine's own processes on v2, where a cgroup that hands
+// initLeaf holds a machine's own processes on v2, where a cgroup that hands
 // controllers down to pods may hold no process itself.
-const InitLeaf = "init"
+const initLeaf = "init"
 
 // Hierarchy is one mounted cgroup tree.
 type Hierarchy struct {

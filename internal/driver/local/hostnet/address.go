@@ -9,7 +9,8 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 // Every bridge's name starts with bridgePrefix, and no other link's does.
@@ -31,8 +32,21 @@ type Claim struct {
 	By string
 }
 
-// ParseSubnet reads the subnet that a spec asks for.
-func ParseSubnet(text string) (netip.Prefix, error) {
+// RangesOf returns a spec's own ranges. One that does not parse is invalid, and overlaps nothing.
+func RangesOf(spec *v1alpha1.ClusterSpec) (pods, services netip.Prefix) {
+	pods, _ = netip.ParsePrefix(spec.Network.Pods)
+	services, _ = netip.ParsePrefix(spec.Network.Services)
+	return pods, services
+}
+
+// ClusterClaims returns the claims of a spec's own ranges.
+func ClusterClaims(spec *v1alpha1.ClusterSpec) []Claim {
+	pods, services := RangesOf(spec)
+	return []Claim{{Range: pods, By: "the cluster's pod range"}, {Range: services, By: "the cluster's service range"}}
+}
+
+// parseSubnet reads the subnet that a spec asks for.
+func parseSubnet(text string) (netip.Prefix, error) {
 	subnet, err := netip.ParsePrefix(text)
 	if err != nil || !subnet.Addr().Is4() || subnet != subnet.Masked() || subnet.Bits() < 8 || subnet.Bits() > 29 {
 		return netip.Prefix{}, fmt.Errorf("the subnet %q is not an IPv4 range from /8 to /29, such as 10.213.0.0/24", text)
@@ -53,7 +67,7 @@ func ChooseSubnetIn(wanted string, claims []Claim, bits int, pools ...string) (n
 		return slices.IndexFunc(claims, func(c Claim) bool { return c.Range.Overlaps(subnet) })
 	}
 	if wanted != "" {
-		subnet, err := ParseSubnet(wanted)
+		subnet, err := parseSubnet(wanted)
 		if i := overlap(subnet); i >= 0 {
 			return netip.Prefix{}, fmt.Errorf("the subnet %s overlaps %s, %s", subnet, claims[i].Range, claims[i].By)
 		}
@@ -95,39 +109,4 @@ func Offset(address netip.Addr, by uint32) netip.Addr {
 	bytes := address.As4()
 	binary.BigEndian.PutUint32(bytes[:], binary.BigEndian.Uint32(bytes[:])+by)
 	return netip.AddrFrom4(bytes)
-}
-
-// nameservers returns the servers in a resolv.conf that a machine could reach.
-func nameservers(resolvConf string) []netip.Addr {
-	var servers []netip.Addr
-	for line := range strings.Lines(resolvConf) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "nameserver" {
-			if server, err := netip.ParseAddr(fields[1]); err == nil && server.Is4() && !server.IsLoopback() {
-				servers = append(servers, server)
-			}
-		}
-	}
-	return servers
-}
-
-// machineResolvConf adapts the first of the host's files that names a reachable
-// server. With none, it names the bridge: a resolver on the host may listen
-// there, and a loopback address would make CoreDNS forward to itself.
-func machineResolvConf(hostFiles []string, bridge netip.Addr) string {
-	for _, file := range hostFiles {
-		var conf strings.Builder
-		for _, server := range nameservers(file) {
-			fmt.Fprintln(&conf, "nameserver", server)
-		}
-		if conf.Len() == 0 {
-			continue
-		}
-		for line := range strings.Lines(file) {
-			if fields := strings.Fields(line); len(fields) > 1 && slices.Contains([]string{"search", "domain", "options"}, fields[0]) {
-				fmt.Fprintln(&conf, strings.Join(fields, " "))
-			}
-		}
-		return conf.String()
-	}
-	return fmt.Sprintln("nameserver", bridge)
 }
