@@ -27,7 +27,7 @@ func (a Access) Users(machine v1alpha1.Machine) ([]v1alpha1.User, error) {
 	if name == "" {
 		return machine.Users, nil
 	}
-	key, err := a.AuthorizedKey()
+	key, err := a.authorizedKey()
 	first := v1alpha1.User{Name: name, SSHAuthorizedKeys: []string{key}}
 	return append([]v1alpha1.User{first}, machine.Users[min(1, len(machine.Users)):]...), err
 }

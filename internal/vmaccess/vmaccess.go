@@ -92,8 +92,8 @@ func LoginIn(secret *corev1.Secret) driver.Login {
 	return login
 }
 
-// AuthorizedKey returns the public half of the SSH key, as a line of authorized_keys.
-func (a Access) AuthorizedKey() (string, error) {
+// authorizedKey returns the public half of the SSH key, as a line of authorized_keys.
+func (a Access) authorizedKey() (string, error) {
 	signer, err := ssh.ParsePrivateKey(a.SSHKey)
 	if err != nil {
 		return "", fmt.Errorf("read the cluster's SSH key: %w", err)

@@ -61,7 +61,7 @@ func TestLoginIn(t *testing.T) {
 
 func TestUsers(t *testing.T) {
 	access := newAccess(t)
-	key, err := access.AuthorizedKey()
+	key, err := access.authorizedKey()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,11 +28,11 @@ func Main(args []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	return Run(ctx, "/")
+	return run(ctx, "/")
 }
 
-// Run serves until ctx ends. root is the folder that bootdata's paths are under.
-func Run(ctx context.Context, root string) error {
+// run serves until ctx ends. root is the folder that bootdata's paths are under.
+func run(ctx context.Context, root string) error {
 	members, err := loadMembers(ctx, root)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"go.uber.org/zap"
 
+	"slipway.dev/slipway/internal/bootdata"
 	"slipway.dev/slipway/internal/etcdclient"
 )
 
@@ -26,8 +27,6 @@ const (
 	// RevisionBump is added to the snapshot's revision, so that no client has seen
 	// a later one. It covers more than a week of a thousand writes a second.
 	RevisionBump = 1_000_000_000
-
-	dataDir = "/var/lib/etcd"
 )
 
 // Main restores the snapshot on stdin as the only member of a new etcd cluster.
@@ -35,7 +34,7 @@ func Main(args []string) error {
 	if len(args) != 2 {
 		return errors.New("usage: slipway role " + Role + " NAME ADDRESS < SNAPSHOT")
 	}
-	return restore(os.Stdin, dataDir, args[0], etcdclient.PeerURL(args[1]))
+	return restore(os.Stdin, bootdata.EtcdDataDir, args[0], etcdclient.PeerURL(args[1]))
 }
 
 func restore(from io.Reader, dir, name, peerURL string) error {
