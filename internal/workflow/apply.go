@@ -2,8 +2,6 @@ package workflow
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
@@ -55,9 +53,6 @@ func (o *operation) apply(ctx context.Context, change Change) error {
 	if err != nil {
 		return err
 	}
-	if replaced := proposal.plan.Machines(plan.Replace); change.NoReplace && len(replaced) > 0 {
-		return &ReplacesError{Plan: proposal.plan}
-	}
 	if err := change.Confirm(proposal.plan); err != nil {
 		return err
 	}
@@ -97,12 +92,4 @@ func (o *operation) apply(ctx context.Context, change Change) error {
 	}
 	steps = o.withGit(steps, proposal.plan.Surplus, finishCreate)
 	return o.run(ctx, state.Journal{SpecHash: specHash(proposal.wanted.Cluster)}, append(o.backupSteps(proposal), steps...)...)
-}
-
-// ReplacesError is a plan that --no-replace refuses.
-type ReplacesError struct{ Plan *plan.Plan }
-
-func (e *ReplacesError) Error() string {
-	return fmt.Sprintf("the plan replaces %s, which --no-replace forbids; nothing was changed",
-		strings.Join(e.Plan.Machines(plan.Replace), ", "))
 }

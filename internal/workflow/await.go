@@ -9,12 +9,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/inventory"
-	"slipway.dev/slipway/internal/state"
 )
 
 var errClusterDeleted = errors.New("the Cluster has been deleted on its management plane")
@@ -33,6 +31,11 @@ func readyMessage(cluster *v1alpha1.Cluster) string {
 // await shows the machines until the cluster is done, or cannot get there by waiting.
 func (o *operation) await(ctx context.Context, done func(*v1alpha1.Cluster) bool) error {
 	return o.watch(ctx, until(done))
+}
+
+// awaitLook returns once the manager has seen this operation's last edit, whatever it makes of it.
+func (o *operation) awaitLook(ctx context.Context) error {
+	return o.await(ctx, func(*v1alpha1.Cluster) bool { return true })
 }
 
 func until(done func(*v1alpha1.Cluster) bool) func(*v1alpha1.Cluster, inventory.Machines) (bool, error) {
@@ -120,19 +123,6 @@ func (o *operation) isCurrent(cluster *v1alpha1.Cluster) bool {
 		cluster.Generation >= o.record.Cluster.Generation && (o.request == "" || request == o.request)
 }
 
-// remember writes what was seen to the record, from which `get` and `describe` answer.
-func (o *operation) remember(cluster *v1alpha1.Cluster, machines inventory.Machines) error {
-	return o.updateRecord(func(record *state.Record) { record.Cluster, record.Machines = forRecord(cluster), machines })
-}
-
-func (o *operation) updateRecord(change func(*state.Record)) error {
-	record, err := o.folder.UpdateRecord(change)
-	if err == nil {
-		o.record = record
-	}
-	return err
-}
-
 // explain says what a cluster that has stopped changing is waiting for.
 func (o *operation) explain(ctx context.Context, cluster *v1alpha1.Cluster, machines inventory.Machines, stalled time.Duration) {
 	text := fmt.Sprintf("No progress for %s: %s", stalled.Round(time.Second), readyMessage(cluster))
@@ -154,48 +144,4 @@ func (o *operation) explain(ctx context.Context, cluster *v1alpha1.Cluster, mach
 		}
 	}
 	o.Display.Notef("%s", text)
-}
-
-// persist tries until it succeeds, and says why not whenever it has failed for long.
-func (o *operation) persist(ctx context.Context, what string, try func(context.Context) error) error {
-	var last error
-	explained := time.Now()
-	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		if last = try(ctx); last != nil && time.Since(explained) > patience {
-			explained = time.Now()
-			o.Display.Notef("Still trying to %s: %v", what, last)
-		}
-		return last == nil, nil
-	})
-	if err != nil {
-		return errors.Join(context.Cause(ctx), fmt.Errorf("%s: %w", what, last))
-	}
-	return nil
-}
-
-// FailedError is a cluster that will not become Ready by waiting. It has been left as it is.
-type FailedError struct {
-	Cluster, Cause string
-	// Machine is the one that failed, if one did.
-	Machine, Log string
-}
-
-func (e *FailedError) Error() string { return e.Cause + LogExcerpt(e.Machine, e.Log) }
-
-func failure(cluster *v1alpha1.Cluster, machines inventory.Machines) error {
-	err := &FailedError{Cluster: cluster.Name, Cause: readyMessage(cluster)}
-	for _, m := range machines.InPhase(inventory.Failed) {
-		if strings.HasPrefix(err.Cause, m.Name) {
-			err.Machine, err.Log = m.Name, m.BootLog
-		}
-	}
-	return err
-}
-
-// LogExcerpt sets off the end of a machine's log, to follow a message. It is empty for an empty log.
-func LogExcerpt(machine, log string) string {
-	if log = strings.TrimSpace(log); log == "" {
-		return ""
-	}
-	return "\nThe end of " + machine + "'s log:\n  | " + strings.ReplaceAll(log, "\n", "\n  | ")
 }

@@ -17,7 +17,6 @@ import (
 	"slipway.dev/slipway/internal/backup"
 	"slipway.dev/slipway/internal/config"
 	"slipway.dev/slipway/internal/controller/etcd"
-	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/pins"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/virtual"
@@ -90,19 +89,6 @@ func (o *operation) snapshot(ctx context.Context) (none backup.Snapshot, err err
 		return none, fmt.Errorf("%w\n`slipway describe cluster %s` shows its machines and certificates", err, o.folder.Name)
 	}
 	return snapshot, nil
-}
-
-func (o *operation) instances(ctx context.Context) ([]driver.Instance, error) {
-	d, err := o.driver(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return d.List(ctx, driver.OwnerOf(o.record.Cluster))
-}
-
-func (o *operation) runningIn(ctx context.Context, group string) ([]driver.Instance, error) {
-	instances, err := o.instances(ctx)
-	return slices.DeleteFunc(instances, func(i driver.Instance) bool { return i.Group != group || !i.Running || !i.Address.IsValid() }), err
 }
 
 // readContents reads from the plane all that a backup holds besides the snapshot.

@@ -10,7 +10,6 @@ import (
 	"slipway.dev/slipway/internal/pins"
 	"slipway.dev/slipway/internal/plane"
 	"slipway.dev/slipway/internal/spec"
-	"slipway.dev/slipway/internal/state"
 )
 
 // planeVersionFor returns the version of a new cluster's embedded API server: the
@@ -20,19 +19,6 @@ func planeVersionFor(pin pins.Pin) kubeversion.Version {
 		return kubeversion.Default()
 	}
 	return pin.Version
-}
-
-// choosePlaneVersion readies the record for a new embedded plane.
-func (m *relocation) choosePlaneVersion() error {
-	if m.committed {
-		return nil
-	}
-	pinned, err := pins.Of(m.record.Cluster)
-	if err != nil {
-		return err
-	}
-	version := planeVersionFor(pinned[m.record.Cluster.Spec.KubernetesVersion])
-	return m.updateRecord(func(record *state.Record) { record.PlaneVersion = version })
 }
 
 // catalog returns the bundles that the cluster's machines can boot from without one being built.

@@ -78,7 +78,7 @@ func (r *Runner) UpgradeComponents(ctx context.Context, name string, confirm fun
 			return o.installComponents(ctx, o.plane.Client, o.plane.Client, o.record.Cluster)
 		}},
 		step{name: "leader", title: "Waiting for the new manager to take over", run: func(ctx context.Context) error {
-			if err := o.writePaused(ctx, func() error { return o.editCluster(ctx, func(*v1alpha1.Cluster) {}) }); err != nil {
+			if err := o.writePaused(ctx, func() error { return o.requestLook(ctx) }); err != nil {
 				return err
 			}
 			return o.watch(ctx, func(cluster *v1alpha1.Cluster, _ inventory.Machines) (bool, error) {

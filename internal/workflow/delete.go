@@ -8,7 +8,6 @@ import (
 
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/filelock"
-	"slipway.dev/slipway/internal/kubeconfig"
 	"slipway.dev/slipway/internal/plane"
 	"slipway.dev/slipway/internal/state"
 )
@@ -151,23 +150,4 @@ func (o *operation) delete(ctx context.Context, owner driver.Owner) error {
 			return errors.Join(o.forgetGuests(owner), o.folder.Remove())
 		}},
 	)...)
-}
-
-func (o *operation) removeContext() error {
-	var files []kubeconfig.File
-	alias := o.folder.Name
-	// Whoever borrowed a cluster that managed itself had its context from elsewhere.
-	if o.record != nil && (!o.record.Borrowed || !o.record.ManagesItself()) {
-		alias = aliasOf(o.record)
-		for _, path := range o.record.Kubeconfigs {
-			files = append(files, kubeconfig.At(path))
-		}
-	} else if file, err := kubeconfig.Users(); err == nil && o.freeAlias() == "" {
-		files = append(files, file)
-	}
-	var errs []error
-	for _, file := range files {
-		errs = append(errs, file.Remove(alias))
-	}
-	return errors.Join(errs...)
 }

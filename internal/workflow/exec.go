@@ -107,3 +107,7 @@ func (r *Runner) LoadImage(ctx context.Context, cluster string, archive *os.File
 		return imports.Wait()
 	})
 }
+
+func ctrImages(args ...string) []string {
+	return append([]string{"ctr", "--namespace=k8s.io", "images"}, args...)
+}

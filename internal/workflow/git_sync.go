@@ -109,13 +109,6 @@ func (g *gitWork) awaitFlux(ctx context.Context, judge func(cluster *v1alpha1.Cl
 	return retryPassing(ctx, dialPatience, func() error { return g.refresh(ctx) })
 }
 
-func ignorePassing(err error) error {
-	if isPassing(err) {
-		return nil
-	}
-	return err
-}
-
 // refusalOfDefinition says why a revision that has the cluster's file has made no Cluster.
 func (g *gitWork) refusalOfDefinition(ctx context.Context) string {
 	return cmp.Or(fromgit.Refusal(ctx, g.api(), g.key()), "Flux has applied the commit, and there is no such Cluster yet; see that no .sourceignore leaves its file out")

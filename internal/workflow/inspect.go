@@ -227,7 +227,7 @@ func (o *operation) requireRunning(ctx context.Context) error {
 		return fmt.Errorf("`slipway renew certificates %s` has not finished; run it again first", o.folder.Name)
 	}
 	if allDown(machines) || power == v1alpha1.PowerOff {
-		return fmt.Errorf("the cluster %q is stopped; start it first with `slipway start cluster %[1]s`", o.folder.Name)
+		return &stoppedError{o.folder.Name}
 	}
 	return nil
 }

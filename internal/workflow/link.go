@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/components"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/kubeconfig"
@@ -54,7 +52,7 @@ func (l *link) checkSkew() error {
 	}
 }
 
-// stoppedError says that none of a management cluster's machines runs.
+// stoppedError says that none of a cluster's machines runs.
 type stoppedError struct{ name string }
 
 func (e *stoppedError) Error() string {
@@ -248,21 +246,4 @@ func (r *Runner) dialKnown(ctx context.Context) []*link {
 		add(r.dialAny(ctx, "", "")) // Mostly it is no management cluster.
 	}
 	return links
-}
-
-// hostsOf returns the drivers of this computer on which a mark may be. That of
-// a known cluster must answer, or the cluster would be forgotten with its machines left.
-func (r *Runner) hostsOf(ctx context.Context, owner driver.Owner) driver.Set {
-	own := r.own(owner)
-	if own == nil {
-		return r.Site.Drivers.Reachable(ctx)
-	}
-	hosts := maps.Clone(r.Site.Drivers)
-	maps.DeleteFunc(hosts, func(name v1alpha1.ProviderName, _ driver.Driver) bool {
-		return name != own.record.Cluster.Spec.Provider.Name()
-	})
-	if own.isWorkload() && own.record.Move == nil && r.own(own.record.Manager.Owner) == nil {
-		return hosts.Reachable(ctx) // Its machines are with its manager's, so this computer need have no provider.
-	}
-	return hosts
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/spec"
@@ -124,4 +125,21 @@ func (o *operation) destroy(ctx context.Context, owner driver.Owner) error {
 		}
 	}
 	return nil
+}
+
+// hostsOf returns the drivers of this computer on which a mark may be. That of
+// a known cluster must answer, or the cluster would be forgotten with its machines left.
+func (r *Runner) hostsOf(ctx context.Context, owner driver.Owner) driver.Set {
+	own := r.own(owner)
+	if own == nil {
+		return r.Site.Drivers.Reachable(ctx)
+	}
+	hosts := maps.Clone(r.Site.Drivers)
+	maps.DeleteFunc(hosts, func(name v1alpha1.ProviderName, _ driver.Driver) bool {
+		return name != own.record.Cluster.Spec.Provider.Name()
+	})
+	if own.isWorkload() && own.record.Move == nil && r.own(own.record.Manager.Owner) == nil {
+		return hosts.Reachable(ctx) // Its machines are with its manager's, so this computer need have no provider.
+	}
+	return hosts
 }

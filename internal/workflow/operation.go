@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/filelock"
+	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/leaselock"
 	"slipway.dev/slipway/internal/plane"
 	"slipway.dev/slipway/internal/state"
@@ -190,4 +192,17 @@ func (o *operation) end() {
 	o.closePlane()
 	o.lock.Release()
 	o.abort(nil)
+}
+
+// remember writes what was seen to the record, from which `get` and `describe` answer.
+func (o *operation) remember(cluster *v1alpha1.Cluster, machines inventory.Machines) error {
+	return o.updateRecord(func(record *state.Record) { record.Cluster, record.Machines = forRecord(cluster), machines })
+}
+
+func (o *operation) updateRecord(change func(*state.Record)) error {
+	record, err := o.folder.UpdateRecord(change)
+	if err == nil {
+		o.record = record
+	}
+	return err
 }

@@ -37,9 +37,6 @@ func (r *Runner) Plan(ctx context.Context, change Change) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if change.NoReplace && proposal.plan.Count(plan.Replace) > 0 {
-		return nil, &ReplacesError{Plan: proposal.plan}
-	}
 	return proposal.plan, nil
 }
 
@@ -127,7 +124,13 @@ func (o *operation) propose(ctx context.Context, change Change, forReal bool) (*
 		}
 		p, err = plan.Compute(in)
 	}
-	return &proposal{old: in.Old, wanted: wanted, plan: p}, err
+	if err != nil {
+		return nil, err
+	}
+	if change.NoReplace && p.Count(plan.Replace) > 0 {
+		return nil, &ReplacesError{Plan: p}
+	}
+	return &proposal{old: in.Old, wanted: wanted, plan: p}, nil
 }
 
 // readState fills in the cluster as it is. It leaves out one that never came to life.
@@ -229,4 +232,12 @@ func (o *operation) readWorkloads(ctx context.Context) (plan.Workloads, error) {
 		return plan.Workloads{}, err
 	}
 	return plan.Workloads{Pods: pods.Items, Budgets: budgets.Items, Volumes: volumes.Items}, nil
+}
+
+// ReplacesError is a plan that --no-replace refuses.
+type ReplacesError struct{ Plan *plan.Plan }
+
+func (e *ReplacesError) Error() string {
+	return fmt.Sprintf("the plan replaces %s, which --no-replace forbids; nothing was changed",
+		strings.Join(e.Plan.Machines(plan.Replace), ", "))
 }

@@ -14,6 +14,7 @@ import (
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/move"
+	"slipway.dev/slipway/internal/pins"
 	"slipway.dev/slipway/internal/plane"
 	"slipway.dev/slipway/internal/state"
 )
@@ -318,7 +319,7 @@ func (m *relocation) resumeOnTarget(ctx context.Context) error {
 	if err := m.plane.StartManager(ctx); err != nil {
 		return err
 	}
-	if err := retryPassing(ctx, writePatience, func() error { return m.editCluster(ctx, func(*v1alpha1.Cluster) {}) }); err != nil {
+	if err := retryPassing(ctx, writePatience, func() error { return m.requestLook(ctx) }); err != nil {
 		return err
 	}
 	return m.watch(ctx, func(cluster *v1alpha1.Cluster, machines inventory.Machines) (bool, error) {
@@ -360,4 +361,17 @@ func (m *relocation) clearManager(ctx context.Context) error {
 		return err
 	}
 	return move.Remove(ctx, l.Client, left, func(string) { m.midway() })
+}
+
+// choosePlaneVersion readies the record for a new embedded plane.
+func (m *relocation) choosePlaneVersion() error {
+	if m.committed {
+		return nil
+	}
+	pinned, err := pins.Of(m.record.Cluster)
+	if err != nil {
+		return err
+	}
+	version := planeVersionFor(pinned[m.record.Cluster.Spec.KubernetesVersion])
+	return m.updateRecord(func(record *state.Record) { record.PlaneVersion = version })
 }

@@ -332,5 +332,5 @@ func (s *restoration) submitAuthorities(ctx context.Context) error {
 			return fmt.Errorf("store the Secret %s: %w", secret.Name, err)
 		}
 	}
-	return s.writePaused(ctx, func() error { return s.editCluster(ctx, func(*v1alpha1.Cluster) {}) })
+	return s.writePaused(ctx, func() error { return s.requestLook(ctx) })
 }

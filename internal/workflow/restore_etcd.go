@@ -141,12 +141,16 @@ func (s *restoration) lostClaims(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	current, err := s.machineNames(ctx)
-	var claims []string
-	for _, volume := range workloads.Volumes {
-		if node, claim := plan.OnlyNodeOf(&volume), volume.Spec.ClaimRef; node != "" && !current.Has(node) && claim != nil {
+	return claimsOn(workloads.Volumes, func(node string) bool { return node != "" && !current.Has(node) }), err
+}
+
+// claimsOn names the claims of some volumes, chosen by the node that each is tied to, which may be none.
+func claimsOn(volumes []corev1.PersistentVolume, chosen func(node string) bool) (claims []string) {
+	for _, volume := range volumes {
+		if claim := volume.Spec.ClaimRef; claim != nil && chosen(plan.OnlyNodeOf(&volume)) {
 			claims = append(claims, claim.Namespace+"/"+claim.Name)
 		}
 	}
 	slices.Sort(claims)
-	return claims, err
+	return claims
 }

@@ -10,7 +10,6 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
-	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/state"
 )
 
@@ -27,7 +26,7 @@ func (o *operation) stopItself(ctx context.Context) error {
 			if err := o.setPower(ctx, v1alpha1.PowerOff); err != nil {
 				return err
 			}
-			return o.watch(ctx, func(*v1alpha1.Cluster, inventory.Machines) (bool, error) { return true, nil })
+			return o.awaitLook(ctx)
 		}})
 	}
 	return o.run(ctx, state.Journal{}, append(steps, step{name: "machines", title: "Stopping the machines", run: func(ctx context.Context) error {

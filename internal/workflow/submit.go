@@ -112,6 +112,11 @@ func (o *operation) editCluster(ctx context.Context, edit func(*v1alpha1.Cluster
 	})
 }
 
+// requestLook is editCluster with nothing to change.
+func (o *operation) requestLook(ctx context.Context) error {
+	return o.editCluster(ctx, func(*v1alpha1.Cluster) {})
+}
+
 // surplusMark tells Slipway's own marks from those that an operator or autoscaler set.
 const surplusMark = "slipway"
 
@@ -185,7 +190,7 @@ func (o *operation) failedMachines(ctx context.Context) (inventory.Machines, err
 // retry deletes machines so that they are made anew. It first waits for the
 // new spec to be in force, or they would be made from the one that failed.
 func (o *operation) retry(ctx context.Context, machines inventory.Machines) error {
-	if err := o.watch(ctx, func(*v1alpha1.Cluster, inventory.Machines) (bool, error) { return true, nil }); err != nil {
+	if err := o.awaitLook(ctx); err != nil {
 		return err
 	}
 	for _, m := range machines {
@@ -194,5 +199,5 @@ func (o *operation) retry(ctx context.Context, machines inventory.Machines) erro
 			return err
 		}
 	}
-	return o.editCluster(ctx, func(*v1alpha1.Cluster) {})
+	return o.requestLook(ctx)
 }

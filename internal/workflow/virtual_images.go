@@ -132,10 +132,6 @@ func (r *Runner) loadImages(ctx context.Context, host client.Client, machines *r
 	return retryImageless(ctx, host)
 }
 
-func ctrImages(args ...string) []string {
-	return append([]string{"ctr", "--namespace=k8s.io", "images"}, args...)
-}
-
 func (r *Runner) importImages(ctx context.Context, machines *reach, node string, source *bundle.Bundle, names []string) error {
 	archive, writer := io.Pipe()
 	defer archive.Close()
@@ -232,10 +228,4 @@ func (o *operation) awaitSupplying(ctx context.Context) error {
 		o.Display.Notef("warning: new machines may lack the images of the virtual clusters; run `slipway prepare host %s`: %v", o.folder.Name, failure)
 	}
 	return err
-}
-
-// showDetail is show for work within a step.
-func (r *Runner) showDetail(ctx context.Context, title string, run func(context.Context) error) error {
-	r.Display.Detail(title)
-	return run(ctx)
 }

@@ -143,3 +143,9 @@ func specHash(cluster *v1alpha1.Cluster) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:8])
 }
+
+// showDetail is show for work within a step.
+func (r *Runner) showDetail(ctx context.Context, title string, run func(context.Context) error) error {
+	r.Display.Detail(title)
+	return run(ctx)
+}
