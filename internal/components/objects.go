@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -36,6 +35,7 @@ const (
 	relayPort = 9444
 
 	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	nobody           = int64(65534)
 )
 
 func managerLabels() map[string]string {
@@ -97,7 +97,7 @@ func budget() *policyv1.PodDisruptionBudget {
 // deployment runs the image that every node has, with the program that the driver has put beside it.
 // So a new manager needs neither a registry nor a new machine.
 func (s Spec) deployment() *appsv1.Deployment {
-	const programDir, nobody = "/manager", int64(65534)
+	const programDir = "/manager"
 	probe := func(path string, period, failures int32) *corev1.Probe {
 		return &corev1.Probe{
 			ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(probePort)}},
@@ -146,15 +146,19 @@ func (s Spec) deployment() *appsv1.Deployment {
 					Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
 						corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi"),
 					}},
-					SecurityContext: &corev1.SecurityContext{
-						AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
-						Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-					},
+					SecurityContext:          unprivileged(),
 					TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 				}},
 			},
 		},
 	}}
+}
+
+func unprivileged() *corev1.SecurityContext {
+	return &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+		Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}
 }
 
 // tolerations name the control plane's taints. Tolerating all would put a pod back on the node that is being drained.
@@ -166,36 +170,4 @@ func tolerations(cluster *v1alpha1.Cluster) []corev1.Toleration {
 		}
 	}
 	return all
-}
-
-// selfProtection refuses the deletions by which a cluster would take itself apart, with or without a manager running.
-func selfProtection(cluster *v1alpha1.Cluster) []client.Object {
-	meta := metav1.ObjectMeta{Name: "slipway-self-protection"}
-	deleting := func(group, resource, name string) admissionv1.NamedRuleWithOperations {
-		return admissionv1.NamedRuleWithOperations{ResourceNames: []string{name}, RuleWithOperations: admissionv1.RuleWithOperations{
-			Operations: []admissionv1.OperationType{admissionv1.Delete},
-			Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: []string{resource}},
-		}}
-	}
-	return []client.Object{
-		&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
-			MatchConstraints: &admissionv1.MatchResources{ResourceRules: []admissionv1.NamedRuleWithOperations{
-				deleting(corev1.GroupName, "namespaces", cluster.Namespace),
-				deleting(apiextensionsv1.GroupName, "customresourcedefinitions", "clusters."+v1alpha1.GroupName),
-				{RuleWithOperations: deleting(v1alpha1.GroupName, "clusters", "").RuleWithOperations}, // A deletion of many has no name.
-			}},
-			Validations: []admissionv1.Validation{{
-				Expression: fmt.Sprintf(`request.resource.resource == "clusters" && (oldObject.spec.management.?mode.orValue("") != %q || %q in oldObject.metadata.annotations)`,
-					v1alpha1.ManagementSelf, v1alpha1.MovingAnnotation),
-				Message: fmt.Sprintf("this cluster manages itself, and cannot delete itself; run `slipway delete cluster %s`", cluster.Name),
-			}, {
-				// With force, Flux deletes an object whose update was refused, and makes it anew.
-				Expression: `request.resource.resource != "clusters" || !request.userInfo.username.endsWith(":kustomize-controller")`,
-				Message:    "Flux may not delete a Cluster; the manager does, if it has left git and has spec.gitOps.prune",
-			}},
-		}},
-		&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
-			PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
-		}},
-	}
 }

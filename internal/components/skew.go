@@ -6,6 +6,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"slipway.dev/slipway/internal/release"
+	"slipway.dev/slipway/internal/virtual"
 )
 
 const (
@@ -38,4 +39,12 @@ func (r Record) CheckUpgrade(version string) error {
 
 func (r Record) tooOld() error {
 	return fmt.Errorf("this Slipway, %s, is too old for the manager of %q; use Slipway %s or newer", release.Version(), r.Name, r.Version)
+}
+
+// CheckHostSkew says so if this Slipway must not change a host's virtual clusters.
+func CheckHostSkew(host *virtual.Host) error {
+	if host.Revision > Revision {
+		return fmt.Errorf("this Slipway is too old for the controller on %q; use Slipway %s or newer", host.Name, host.Release)
+	}
+	return nil
 }

@@ -11,9 +11,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/home"
-	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/remote"
-	"slipway.dev/slipway/internal/kubeversion"
 )
 
 // upkeep keeps the components true to what changes after they are installed.
@@ -61,28 +59,4 @@ func (u upkeep) tolerateTaints(ctx context.Context) error {
 		return nil
 	}
 	return u.client.Patch(ctx, deployment, client.MergeFrom(before))
-}
-
-// recordedBundles resolves versions from the bundle record. A manager builds no bundle.
-type recordedBundles struct{ client client.Reader }
-
-func (b recordedBundles) Catalog(ctx context.Context) (kubeversion.Catalog, error) {
-	return ReadBundles(ctx, b.client)
-}
-
-func (b recordedBundles) EnsureID(ctx context.Context, version kubeversion.Version) (string, error) {
-	catalog, err := b.Catalog(ctx)
-	if err != nil {
-		return "", err
-	}
-	return BundleID(catalog, version)
-}
-
-// BundleID returns a version's bundle from a management cluster's record.
-func BundleID(recorded kubeversion.Catalog, version kubeversion.Version) (string, error) {
-	if recorded[version] == "" {
-		return "", driver.Refusef("the management cluster has no bundle for Kubernetes %s; "+
-			"on the computer that has its machines, run `slipway bundle build --kubernetes-version %[1]s`", version)
-	}
-	return recorded[version], nil
 }

@@ -3,7 +3,6 @@ package components
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -50,18 +49,6 @@ func hostRecord(host *virtual.Host) client.Object {
 	return &corev1.ConfigMap{ObjectMeta: metaOf(virtual.ControllerName), Data: virtual.RecordData(host)}
 }
 
-// CheckVirtual returns nil once the installed controller, and no earlier one, runs.
-func CheckVirtual(ctx context.Context, c client.Reader) error {
-	deployment := &appsv1.Deployment{ObjectMeta: metaOf(virtual.ControllerName)}
-	if err := c.Get(ctx, client.ObjectKeyFromObject(deployment), deployment); err != nil {
-		return err
-	}
-	if status := deployment.Status; status.ObservedGeneration != deployment.Generation || status.UpdatedReplicas != status.Replicas {
-		return withTrouble(ctx, c, deployment, fmt.Errorf("%s is being replaced", deployment.Name))
-	}
-	return CheckAvailable(ctx, c, deployment)
-}
-
 func virtualRights() []client.Object {
 	const name, readers = virtual.ControllerName, virtual.ControllerName + "-record"
 	controller := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: Namespace, Name: name}}
@@ -90,7 +77,6 @@ func virtualRights() []client.Object {
 }
 
 func virtualDeployment(host *virtual.Host) *appsv1.Deployment {
-	const nobody = int64(65534)
 	labels := map[string]string{"app.kubernetes.io/name": virtual.ControllerName}
 	container := corev1.Container{
 		Name: "controller", Command: []string{bootdata.SlipwayPath, "role", virtual.ControllerRole},
@@ -102,9 +88,7 @@ func virtualDeployment(host *virtual.Host) *appsv1.Deployment {
 		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
 			corev1.ResourceCPU: resource.MustParse("20m"), corev1.ResourceMemory: resource.MustParse("64Mi"),
 		}},
-		SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		},
+		SecurityContext:          unprivileged(),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}
 	if container.Image, container.ImagePullPolicy = objects.Image(host.Registry, image.Virtual); host.Registry != "" {
@@ -126,12 +110,4 @@ func virtualDeployment(host *virtual.Host) *appsv1.Deployment {
 			},
 		},
 	}}
-}
-
-// CheckHostSkew says so if this Slipway must not change a host's virtual clusters.
-func CheckHostSkew(host *virtual.Host) error {
-	if host.Revision > Revision {
-		return fmt.Errorf("this Slipway is too old for the controller on %q; use Slipway %s or newer", host.Name, host.Release)
-	}
-	return nil
 }
