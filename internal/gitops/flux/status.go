@@ -36,7 +36,7 @@ func (l Live) Problem() string {
 	if k.Spec.Suspend {
 		return fmt.Sprintf("Flux is suspended; resume it with `flux resume kustomization %s -n %s`", k.Name, k.Namespace)
 	}
-	if problem := l.FetchProblem(); problem != "" {
+	if problem := l.fetchProblem(); problem != "" {
 		return problem
 	}
 	ready := apimeta.FindStatusCondition(k.Status.Conditions, meta.ReadyCondition)
@@ -50,8 +50,8 @@ func (l Live) Problem() string {
 	}
 }
 
-// FetchProblem says why Flux does not get the newest commit, if it does not.
-func (l Live) FetchProblem() string {
+// fetchProblem says why Flux does not get the newest commit, if it does not.
+func (l Live) fetchProblem() string {
 	if l.Source == nil {
 		return ""
 	}
@@ -67,7 +67,7 @@ func (l Live) FetchProblem() string {
 var rejection = regexp.MustCompile(`(?i)authenticat|authoriz|knownhosts|repository not found`)
 
 // LoginRejected reports whether Flux fails to fetch because of its Secret, and not because the server is away.
-func (l Live) LoginRejected() bool { return rejection.MatchString(l.FetchProblem()) }
+func (l Live) LoginRejected() bool { return rejection.MatchString(l.fetchProblem()) }
 
 // Short cuts a revision's hash to what people read.
 func Short(revision string) string {

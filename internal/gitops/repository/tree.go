@@ -37,7 +37,7 @@ func (c *checkout) read(folder string) error {
 }
 
 // commit stores a commit in which the folder has these files, and all else is as in the base.
-func (c *checkout) commit(folder string, files map[string][]byte, message string) (tree plumbing.Hash, err error) {
+func (c *checkout) commit(folder string, files map[string][]byte, message string) (none plumbing.Hash, err error) {
 	author := object.Signature{Name: "Slipway", Email: "slipway@localhost", When: time.Now()}
 	if settings, err := config.LoadConfig(config.GlobalScope); err == nil && settings.User.Name != "" && settings.User.Email != "" {
 		author.Name, author.Email = settings.User.Name, settings.User.Email
@@ -56,16 +56,16 @@ func (c *checkout) commit(folder string, files map[string][]byte, message string
 		var blob plumbing.Hash
 		if stays {
 			if blob, err = c.storeBlob(content); err != nil {
-				return tree, err
+				return none, err
 			}
 		}
 		if commit.TreeHash, err = c.put(commit.TreeHash, strings.Split(path.Join(folder, name), "/"), blob); err != nil {
-			return tree, fmt.Errorf("write %s: %w", path.Join(folder, name), err)
+			return none, fmt.Errorf("write %s: %w", path.Join(folder, name), err)
 		}
 	}
 	if commit.TreeHash.IsZero() {
 		if commit.TreeHash, err = c.storeObject(&object.Tree{}); err != nil {
-			return tree, err
+			return none, err
 		}
 	}
 	return c.storeObject(commit)
