@@ -89,6 +89,7 @@ func (c *Cargo) Names() []string {
 }
 
 // Parts names what a plane has of a cluster, besides the Cluster itself.
+// Unlike a Cargo it includes garbage, so that tests can see that a move left nothing.
 func Parts(ctx context.Context, c client.Reader, cluster client.ObjectKey) ([]string, error) {
 	parts, err := readParts(ctx, c, cluster)
 	var names []string

@@ -8,12 +8,14 @@
 //	clusters/NAME/logs/          its logs
 //	clusters/NAME/backups/       backups from before its last upgrades
 //	clusters/NAME/support.tar.gz what the last command that failed collected
-//	clusters/NAME/cluster.yaml   a self-managed cluster's spec, with every default
+//	clusters/NAME/cluster.yaml   a self-managed cluster's spec with every default, or a cluster's file in git
 //	clusters/NAME/keys.json      a self-managed cluster's CAs, for when its API cannot give them
 //	clusters/NAME/access.json    the provider's login, and the keys to a cluster's VMs
 //	clusters/NAME/id_ecdsa       the SSH key among them, as ssh reads it
+//	clusters/NAME/unpushed/      the files of a commit that its repository refused
 //	locks/NAME                   held by the command that changes the cluster
 //	locks/NAME.plane             held by the process that runs its plane
+//	locks/NAME.record            held while its record is rewritten
 //	local/                       the local driver's machines
 //
 // A namesake's folder, and that of a cluster which was made elsewhere, is NAME.SUFFIX.
@@ -109,7 +111,7 @@ func (f Folder) BackupDir() string { return filepath.Join(f.Dir(), "backups") }
 // SaveKubeconfig stores the administrator's kubeconfig.
 func (f Folder) SaveKubeconfig(data []byte) error { return writeFile(f.KubeconfigPath(), data) }
 
-// SpecPath returns the path of a self-managed cluster's resolved spec.
+// SpecPath returns the path of a self-managed cluster's resolved spec, or of the copy of a cluster's file in git.
 func (f Folder) SpecPath() string { return filepath.Join(f.Dir(), "cluster.yaml") }
 
 // SaveSpec stores the resolved spec.
