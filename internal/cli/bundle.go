@@ -28,7 +28,7 @@ func exactVersion(runner *workflow.Runner, text string) (kubeversion.Version, er
 		return kubeversion.Default(), nil
 	}
 	version, err := kubeversion.Parse(text)
-	if err == nil && (!version.Exact() || version.Minor < kubeversion.OldestMinor || version.Minor > kubeversion.NewestMinor) {
+	if err == nil && (!version.Exact() || !version.Supported()) {
 		version, err = runner.Site.Bundles.Versions().Resolve(version)
 	}
 	if err != nil {
@@ -168,6 +168,10 @@ func (a *app) bundleExportCommand() *cobra.Command {
 func (a *app) writeArchive(path string, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(a.Out)
+	}
+	// The rename would put a file in the place of a device or a link, such as /dev/null or /dev/stdout.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return usagef("%s is not a regular file; name one, or give - for standard output", path)
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
 	if err != nil {

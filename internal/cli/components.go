@@ -28,10 +28,11 @@ func (a *app) componentsCommand(planOnly bool) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				runner, args = inFiles[0].Runner, []string{inFiles[0].Name}
+				manager := inFiles[len(inFiles)-1] // Its workload clusters come first.
+				runner, args = manager.Runner, []string{manager.Name}
 			}
-			if len(args) > 0 {
-				cluster = args[0]
+			if cluster, err = oneName(cluster, args); err != nil {
+				return err
 			}
 			if cluster, err = chooseManager(ctx, runner, cluster); err != nil {
 				return err

@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/config"
@@ -91,11 +90,7 @@ func (a *app) printReady(runner *workflow.Runner, record *state.Record) {
 }
 
 func (a *app) printNextSteps(record *state.Record) {
-	cluster := record.Cluster.Name
-	if record.Manager != nil && record.Cluster.Namespace != metav1.NamespaceDefault {
-		cluster += " -n " + record.Cluster.Namespace
-	}
-	self, contextName := invocation(), workflow.ContextName(record)
+	cluster, self, contextName := addressOf(record), invocation(), workflow.ContextName(record)
 	switch {
 	case record.Borrowed:
 		fmt.Fprintf(a.Out, "\nNext:\n  %s kubectl --cluster %s -- get nodes\n", self, cluster)

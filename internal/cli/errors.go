@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"slipway.dev/slipway/internal/config"
 	"slipway.dev/slipway/internal/workflow"
 )
@@ -67,11 +65,9 @@ func withNextSteps(ctx context.Context, runner *workflow.Runner, cluster string,
 	if record == nil || isA[*workflow.UndoneError](err) {
 		return err
 	}
+	cluster = addressOf(record)
 	log := "less " + folder.LogDir() + "/manager.log"
 	if record.Manager != nil {
-		if record.Cluster.Namespace != metav1.NamespaceDefault {
-			cluster += " -n " + record.Cluster.Namespace
-		}
 		log = "slipway generate support-bundle --cluster " + cluster
 	}
 	if failed, ok := errors.AsType[*workflow.FailedError](err); ok {

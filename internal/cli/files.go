@@ -3,18 +3,15 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/config"
-	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/workflow"
 )
@@ -46,12 +43,6 @@ func (f *fileFlags) addAll(command *cobra.Command) {
 	f.addPaths(command)
 	f.addOverrides(command)
 	command.Flags().BoolVar(&f.ignoreUnsupported, "ignore-unsupported", false, "go on without the fields that Slipway cannot honour")
-}
-
-func addVersionFlag(command *cobra.Command, version *string, usage string) {
-	command.Flags().StringVar(version, "kubernetes-version", "", usage)
-	completeFlag(command, "kubernetes-version",
-		cobra.FixedCompletions(strings.Split(kubeversion.Known().String(), ", "), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // load reads the files, or makes a spec of the flags if there are none. args may hold the cluster's name.
@@ -127,7 +118,10 @@ func managersFirst(clusters []*v1alpha1.Cluster) []*v1alpha1.Cluster {
 		if spec.IsVirtual(cluster) {
 			return 2 // Its host may be a workload cluster.
 		}
-		return min(len(cluster.Spec.Management.Cluster), 1)
+		if cluster.Spec.Management.Cluster != "" {
+			return 1
+		}
+		return 0
 	}
 	return slices.SortedStableFunc(slices.Values(clusters), func(a, b *v1alpha1.Cluster) int { return rank(a) - rank(b) })
 }
@@ -175,51 +169,4 @@ func (a *app) warn(warnings config.Diagnostics) {
 	for _, warning := range warnings {
 		fmt.Fprintln(a.Err, "warning:", warning)
 	}
-}
-
-// optionalCount is a count flag that tells zero from absent.
-type optionalCount struct{ value *int32 }
-
-func (c *optionalCount) Type() string { return "int" }
-
-func (c *optionalCount) String() string {
-	if c.value == nil {
-		return ""
-	}
-	return strconv.Itoa(int(*c.value))
-}
-
-func (c *optionalCount) Set(text string) error {
-	n, err := strconv.ParseInt(text, 10, 32)
-	if err != nil || n < 0 {
-		return errors.New("it must be a whole number, 0 or more")
-	}
-	c.value = new(int32(n))
-	return nil
-}
-
-// providerFlag is a provider's name.
-type providerFlag string
-
-func providerNames() []string {
-	return []string{
-		string(v1alpha1.ProviderLocal), string(v1alpha1.ProviderDocker), string(v1alpha1.ProviderVSphere),
-		string(v1alpha1.ProviderNutanix), string(v1alpha1.ProviderVirtual),
-	}
-}
-
-func (p *providerFlag) add(command *cobra.Command, shorthand, usage string) {
-	command.Flags().VarP(p, "provider", shorthand, usage)
-	completeFlag(command, "provider", cobra.FixedCompletions(providerNames(), cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (p *providerFlag) Type() string   { return "name" }
-func (p *providerFlag) String() string { return string(*p) }
-
-func (p *providerFlag) Set(name string) error {
-	if !slices.Contains(providerNames(), name) {
-		return fmt.Errorf("it must be one of %s", strings.Join(providerNames(), ", "))
-	}
-	*p = providerFlag(name)
-	return nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -123,8 +122,10 @@ func (a *app) printMoved(name string, moved *workflow.Moved, dryRun bool) {
 			fmt.Fprintln(a.Out, "  "+object)
 		}
 	default:
-		field := map[bool]string{true: "cluster", false: "mode"}[moved.Management.Cluster != ""]
-		fmt.Fprintf(a.Out, "Moved the cluster %q from %s to %s. In its file, set:\n  management: {%s: %s}\n",
-			name, moved.From, moved.To, field, cmp.Or(moved.Management.Cluster, string(moved.Management.Mode)))
+		setting := "mode: " + string(moved.Management.Mode)
+		if moved.Management.Cluster != "" {
+			setting = "cluster: " + moved.Management.Cluster
+		}
+		fmt.Fprintf(a.Out, "Moved the cluster %q from %s to %s. In its file, set:\n  management: {%s}\n", name, moved.From, moved.To, setting)
 	}
 }

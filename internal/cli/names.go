@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"slipway.dev/slipway/internal/state"
@@ -42,6 +43,26 @@ func checkName(name string) error {
 func addClusterFlag(command *cobra.Command, name *string) {
 	command.Flags().StringVar(name, "cluster", "", "the cluster's name (default: the only one there is)")
 	completeFlag(command, "cluster", completeClusters)
+}
+
+// oneName returns the name that --cluster or the argument gives, if either does.
+func oneName(flag string, args []string) (string, error) {
+	switch {
+	case len(args) == 0:
+		return flag, nil
+	case flag != "" && flag != args[0]:
+		return "", usagef("both %q and %q are named; this command is for one cluster", args[0], flag)
+	default:
+		return args[0], nil
+	}
+}
+
+// addressOf returns how a command line names a recorded cluster.
+func addressOf(record *state.Record) string {
+	if record.Manager != nil && record.Cluster.Namespace != metav1.NamespaceDefault {
+		return record.Cluster.Name + " -n " + record.Cluster.Namespace
+	}
+	return record.Cluster.Name
 }
 
 // chooseCluster returns the value of --cluster, or the name of the only cluster.
@@ -81,6 +102,10 @@ func completeClusters(*cobra.Command, []string, string) ([]cobra.Completion, cob
 	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
 }
 
-func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, complete))
+// withoutNoun drops the "cluster" that backup, restore and move may be followed by, like the other verbs.
+func withoutNoun(args []string) []string {
+	if len(args) > 0 && args[0] == "cluster" {
+		return args[1:]
+	}
+	return args
 }

@@ -125,5 +125,3 @@ func (a *app) generateConfigCommand() *cobra.Command {
 	provider.add(command, "p", "local, docker, vsphere, nutanix or virtual (default local)")
 	return command
 }
-
-func requireFlag(command *cobra.Command, flag string) { cobra.CheckErr(command.MarkFlagRequired(flag)) }

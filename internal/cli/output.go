@@ -104,3 +104,11 @@ func age(created time.Time) string {
 	}
 	return duration.HumanDuration(time.Since(created))
 }
+
+// count writes a number with its noun.
+func count[N int | int32 | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

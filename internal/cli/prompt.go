@@ -50,11 +50,3 @@ func (a *app) ask(ctx context.Context, question string) string {
 		return ""
 	}
 }
-
-// count writes a number with its noun.
-func count[N int | int32 | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

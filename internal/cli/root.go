@@ -54,7 +54,10 @@ func Main(args []string, streams Streams, adapt ...func(*workflow.Runner)) int {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		<-signals
+		select {
+		case <-signals:
+		case <-ctx.Done():
+		}
 		signal.Stop(signals) // A second one kills at once, which is safe too.
 		interrupt(errInterrupted)
 	}()
@@ -181,16 +184,6 @@ func (a *app) run(body func(ctx context.Context, runner *workflow.Runner, args [
 		}
 		return a.traced(ctx, cmd.CommandPath(), runner.Display, func() error { return body(ctx, runner, args) })
 	}
-}
-
-const timeoutFlag = "timeout"
-
-func (a *app) addTimeoutFlag(command *cobra.Command) {
-	command.Flags().DurationVar(&a.timeout, timeoutFlag, time.Hour, "stop waiting after this long, which loses nothing; 0 waits for ever")
-}
-
-func (a *app) addSkipChecksFlag(command *cobra.Command) {
-	command.Flags().StringSliceVar(&a.skipChecks, "skip-checks", nil, "go on despite these preflight checks, by the names that their findings show")
 }
 
 func (a *app) display(ctx context.Context) *progress.Display {
