@@ -2,32 +2,22 @@
 package fluxkit
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/empty"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
-	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"slipway.dev/slipway/internal/bundle"
 	"slipway.dev/slipway/internal/gitops/flux"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/scratch"
 )
-
-// Components are the controllers that are built.
-func Components() []string { return []string{"source-controller", "kustomize-controller"} }
 
 const dirVar = "SLIPWAY_TEST_FLUX"
 
@@ -38,10 +28,8 @@ func Build() error {
 		return err
 	}
 	dir := filepath.Join(root, "bin", "flux")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+"/", "tool")
-	build.Dir, build.Env = filepath.Join(root, "hack", "flux"), append(os.Environ(), "CGO_ENABLED=0", "GOGC=400")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build Flux's controllers: %w\n%s", err, output)
+	if _, err := testkit.Go(filepath.Join(root, "hack", "flux"), []string{"GOGC=400"}, "build", "-ldflags=-s -w", "-o", dir+"/", "tool"); err != nil {
+		return fmt.Errorf("build Flux's controllers: %w", err)
 	}
 	_, err = Program()
 	return errors.Join(err, os.Setenv(dirVar, dir))
@@ -70,7 +58,7 @@ func Images() (map[string]v1.Image, error) {
 		return nil, err
 	}
 	images := map[string]v1.Image{}
-	for _, component := range Components() {
+	for _, component := range []string{"source-controller", "kustomize-controller"} {
 		match := regexp.MustCompile(`image: (\S+/` + component + `:\S+)`).FindSubmatch(manifests)
 		if match == nil {
 			return nil, fmt.Errorf("the manifests name no image of %s", component)
@@ -92,27 +80,5 @@ func image(component string) (v1.Image, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var files bytes.Buffer
-	archive := tar.NewWriter(&files)
-	add := func(name string, content []byte) error {
-		err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(content))})
-		_, writeErr := archive.Write(content)
-		return errors.Join(err, writeErr)
-	}
-	if err := errors.Join(add(component, program), add(authorities, trusted), archive.Close()); err != nil {
-		return nil, err
-	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil },
-		tarball.WithCompressionLevel(gzip.NoCompression), tarball.WithCompressedCaching)
-	if err != nil {
-		return nil, err
-	}
-	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{User: "65534:65534", Entrypoint: []string{"/" + component}},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return mutate.AppendLayers(base, layer)
+	return scratch.Image(v1.Config{User: "65534:65534", Entrypoint: []string{"/" + component}}, map[string][]byte{component: program, authorities: trusted})
 }

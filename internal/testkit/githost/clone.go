@@ -93,5 +93,16 @@ func (c *Clone) Subjects() []string {
 	return strings.Split(c.Git("log", "--reverse", "--format=%s"), "\n")
 }
 
+// MustHoldNone fails the test if any commit has ever held a private key, or one of the secrets.
+func (c *Clone) MustHoldNone(secrets ...string) {
+	c.t.Helper()
+	history := c.History()
+	for _, secret := range append(secrets, "PRIVATE KEY-----") {
+		if strings.Contains(history, secret) {
+			c.t.Errorf("a commit holds %q", secret)
+		}
+	}
+}
+
 // History returns all that any commit has ever held.
 func (c *Clone) History() string { return c.Git("log", "--all", "--patch", "--text") }

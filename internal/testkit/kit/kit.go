@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -95,11 +94,8 @@ func BuildSlipway() (path string, err error) {
 		return "", err
 	}
 	defer lock.Close()
-	build := exec.Command("go", "build", "-o", path, "./cmd/slipway")
-	build.Dir = root
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build slipway: %w\n%s", err, output)
+	if _, err := testkit.Go(root, nil, "build", "-o", path, "./cmd/slipway"); err != nil {
+		return "", err
 	}
 	return path, os.Setenv(binaryVar, path)
 }

@@ -1,4 +1,4 @@
-// Package must ends a test at an error that the test is not about.
+// Package must ends a test at an error or a result after which it cannot go on.
 package must
 
 import "testing"
