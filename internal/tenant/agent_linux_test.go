@@ -320,10 +320,10 @@ func (w *world) testClaims(t *testing.T) {
 	pod := newPod(namespace, "db", corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}})
 	create(t, w.tenant, claim, pod)
 	await(t, w.tenant, pod, func() error { return expect("reason", pod.Status.Reason, translate.ReasonWaiting) })
-	edit(t, w.tenant, claim, func() { metav1.SetMetaDataAnnotation(&claim.ObjectMeta, translate.SelectedNodeAnnotation, nodeName) })
+	edit(t, w.tenant, claim, func() { metav1.SetMetaDataAnnotation(&claim.ObjectMeta, virtual.SelectedNodeAnnotation, nodeName) })
 
 	onHost := &corev1.PersistentVolumeClaim{ObjectMeta: w.onHost(claim)}
-	await(t, w.host, onHost, func() error { return expect("node", onHost.Annotations[translate.SelectedNodeAnnotation], nodeName) })
+	await(t, w.host, onHost, func() error { return expect("node", onHost.Annotations[virtual.SelectedNodeAnnotation], nodeName) })
 	create(t, w.host, &corev1.PersistentVolume{ObjectMeta: named("", "disk"), Spec: corev1.PersistentVolumeSpec{
 		Capacity: size("1Gi"), AccessModes: modes, PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/disk"}},
 		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{

@@ -2,6 +2,7 @@ package virtual
 
 import (
 	"net/netip"
+	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,11 @@ import (
 type Fence struct {
 	// Closed are the ranges that no rule may open by address: the host's pods, and link-local addresses.
 	Closed []netip.Prefix `json:"closed"`
+}
+
+// Closes reports whether an address is in one of the closed ranges.
+func (f Fence) Closes(address netip.Addr) bool {
+	return slices.ContainsFunc(f.Closed, func(closed netip.Prefix) bool { return closed.Contains(address) })
 }
 
 // Own is the peer of all of a tenant's pods, servers and agents.

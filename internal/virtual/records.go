@@ -24,8 +24,8 @@ const (
 	ControllerName  = "slipway-virtual"
 )
 
-// RecordKey is the one key of a ConfigMap that holds a record.
-const RecordKey = "data.json"
+// recordKey is the one key of a ConfigMap that holds a record.
+const recordKey = "data.json"
 
 // Host says what a cluster has been given to run virtual clusters. Every user of it may read that.
 type Host struct {
@@ -117,7 +117,7 @@ func readRecord(ctx context.Context, c client.Reader, key client.ObjectKey, into
 	if err := c.Get(ctx, key, stored); err != nil {
 		return err
 	}
-	if err := record.Unmarshal([]byte(stored.Data[RecordKey]), into); err != nil {
+	if err := record.Unmarshal([]byte(stored.Data[recordKey]), into); err != nil {
 		return fmt.Errorf("read the ConfigMap %s: %w", key, err)
 	}
 	return nil
@@ -126,5 +126,5 @@ func readRecord(ctx context.Context, c client.Reader, key client.ObjectKey, into
 // RecordData returns the data of the ConfigMap that holds a record.
 func RecordData(value any) map[string]string {
 	data, _ := record.Marshal(value) // These types always encode.
-	return map[string]string{RecordKey: string(data)}
+	return map[string]string{recordKey: string(data)}
 }

@@ -53,7 +53,7 @@ const (
 
 // The folders in a virtual cluster's containers.
 const (
-	// ConfigDir holds the files below, and follows their ConfigMap while the pod runs.
+	// ConfigDir holds the files below, and follows their Secret while the pod runs.
 	ConfigDir = "/etc/slipway/config"
 	// CredentialsDir holds NAME.crt and NAME.key, which are renewed while the pod runs.
 	CredentialsDir = "/etc/slipway/credentials"
@@ -68,7 +68,8 @@ const (
 	NodeFile    = "node.json"
 )
 
-// The names in CredentialsDir. Of an authority, only the certificate is there.
+// The names in CredentialsDir. Of an authority only the certificate is there,
+// but for the two whose keys the servers sign requests with.
 const (
 	ServerCA     = "server-ca"
 	ClientCA     = "client-ca"

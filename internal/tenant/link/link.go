@@ -4,23 +4,14 @@ package link
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"slipway.dev/slipway/internal/tenant/translate"
 )
@@ -141,75 +132,4 @@ func Drop[T any, P Object[T]](ctx context.Context, l *Link, origin P) error {
 // Delete deletes this very object, and no namesake.
 func Delete(ctx context.Context, from client.Writer, object client.Object, options ...client.DeleteOption) error {
 	return client.IgnoreNotFound(from.Delete(ctx, object, append(options, client.Preconditions{UID: new(object.GetUID())})...))
-}
-
-// AsRefusal returns the reason to give a tenant for an error, or nil if it is none of theirs.
-func (l *Link) AsRefusal(err error, origin client.Object) *translate.Refusal {
-	if refusal, ok := errors.AsType[*translate.Refusal](err); ok {
-		return refusal
-	}
-	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !apierrors.IsRequestEntityTooLargeError(err) {
-		return nil
-	}
-	return &translate.Refusal{Reason: translate.ReasonHostRefused, Message: l.RewordFor(origin, err.Error())}
-}
-
-// RewordFor puts the tenant's names into what the host says about an object's copy.
-func (l *Link) RewordFor(origin client.Object, message string) string {
-	var references []translate.Reference
-	if pod, ok := origin.(*corev1.Pod); ok {
-		references = translate.References(pod)
-	}
-	return l.Reword(message, origin.GetNamespace(), origin.GetName(), references...)
-}
-
-// Warn tells the tenant about an error, if it is a refusal.
-func (l *Link) Warn(origin client.Object, err error) {
-	if refusal := l.AsRefusal(err, origin); refusal != nil {
-		l.Events.Event(origin, corev1.EventTypeWarning, refusal.Reason, refusal.Message)
-	}
-}
-
-// Scope says which agents run a controller.
-type Scope bool
-
-// The scopes of a controller.
-const (
-	EveryAgent Scope = false
-	Leader     Scope = true
-)
-
-// Controller begins a controller.
-func (l *Link) Controller(name string, scope Scope) *builder.Builder {
-	return builder.ControllerManagedBy(l.Manager).Named(name).WithOptions(controller.Options{
-		NeedLeaderElection:      new(bool(scope)),
-		MaxConcurrentReconciles: 4,
-		// Nothing announces that a quota has room again, so the longest wait is short.
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 5*time.Second),
-	})
-}
-
-// OnHost watches a kind on the host.
-func (l *Link) OnHost(kind client.Object, requests handler.MapFunc, filters ...predicate.Predicate) source.Source {
-	return source.Kind(l.Host.GetCache(), kind, handler.EnqueueRequestsFromMapFunc(requests), filters...)
-}
-
-// ToOrigin asks for the object that a copy stands for.
-func ToOrigin(_ context.Context, onHost client.Object) []reconcile.Request {
-	key, _ := translate.Origin(onHost)
-	if key.Name == "" {
-		return nil
-	}
-	return []reconcile.Request{{NamespacedName: key}}
-}
-
-// Quietly retries, without logging, what failed only because a cache was behind.
-func Quietly(f reconcile.Func) reconcile.Func {
-	return func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-		result, err := f(ctx, request)
-		if apierrors.IsConflict(err) {
-			return reconcile.Result{RequeueAfter: 50 * time.Millisecond}, nil
-		}
-		return result, err
-	}
 }

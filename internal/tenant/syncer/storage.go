@@ -16,6 +16,7 @@ import (
 
 	"slipway.dev/slipway/internal/tenant/link"
 	"slipway.dev/slipway/internal/tenant/translate"
+	"slipway.dev/slipway/internal/virtual"
 )
 
 func (s *syncer) addStorageClasses() error {
@@ -132,7 +133,7 @@ func (s *syncer) keepClaim(ctx context.Context, claim *corev1.PersistentVolumeCl
 }
 
 func (s *syncer) createClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	selected := claim.Annotations[translate.SelectedNodeAnnotation]
+	selected := claim.Annotations[virtual.SelectedNodeAnnotation]
 	if selected == "" {
 		return nil
 	}
@@ -156,12 +157,12 @@ func (s *syncer) createClaim(ctx context.Context, claim *corev1.PersistentVolume
 
 // followSelection starts again when a provisioner gives up on the selected node, or the tenant selects another.
 func (s *syncer) followSelection(ctx context.Context, claim, onHost *corev1.PersistentVolumeClaim) error {
-	selected := onHost.Annotations[translate.SelectedNodeAnnotation]
-	if selected == claim.Annotations[translate.SelectedNodeAnnotation] && selected != "" {
+	selected := onHost.Annotations[virtual.SelectedNodeAnnotation]
+	if selected == claim.Annotations[virtual.SelectedNodeAnnotation] && selected != "" {
 		return nil
 	}
-	if selected == "" && claim.Annotations[translate.SelectedNodeAnnotation] != "" {
-		delete(claim.Annotations, translate.SelectedNodeAnnotation)
+	if selected == "" && claim.Annotations[virtual.SelectedNodeAnnotation] != "" {
+		delete(claim.Annotations, virtual.SelectedNodeAnnotation)
 		if err := s.tenant.Update(ctx, claim); err != nil {
 			return err
 		}
@@ -186,7 +187,7 @@ func (s *syncer) keepVolume(ctx context.Context, claim, onHost *corev1.Persisten
 	if err := s.Host.GetAPIReader().Get(ctx, client.ObjectKey{Name: onHost.Spec.VolumeName}, &backing); err != nil {
 		return err
 	}
-	hostname := onHost.Annotations[translate.SelectedNodeAnnotation]
+	hostname := onHost.Annotations[virtual.SelectedNodeAnnotation]
 	node, err := link.Find[corev1.Node](ctx, s.tenant, client.ObjectKey{Name: hostname})
 	if err != nil {
 		return err

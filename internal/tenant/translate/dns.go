@@ -12,8 +12,8 @@ const (
 	maxSearches    = 32
 )
 
-// UsesClusterDNS reports whether a pod asks the tenant's DNS.
-func UsesClusterDNS(spec *corev1.PodSpec) bool {
+// usesClusterDNS reports whether a pod asks the tenant's DNS.
+func usesClusterDNS(spec *corev1.PodSpec) bool {
 	switch spec.DNSPolicy {
 	case corev1.DNSNone, corev1.DNSDefault:
 		return false
@@ -24,7 +24,7 @@ func UsesClusterDNS(spec *corev1.PodSpec) bool {
 }
 
 func (t Tenant) setDNS(spec *corev1.PodSpec, namespace, server string) error {
-	if !UsesClusterDNS(spec) {
+	if !usesClusterDNS(spec) {
 		if spec.DNSPolicy != corev1.DNSNone {
 			spec.DNSPolicy = corev1.DNSDefault
 		}

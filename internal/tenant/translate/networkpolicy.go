@@ -89,7 +89,7 @@ func (t Tenant) podPeers(p peer, home string, namespaces []corev1.Namespace) []p
 	}
 	slices.Sort(names)
 	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{
-		Key: NamespaceLabel, Operator: metav1.LabelSelectorOpIn, Values: names,
+		Key: namespaceLabel, Operator: metav1.LabelSelectorOpIn, Values: names,
 	})
 	return []peer{{PodSelector: selector}}
 }

@@ -7,11 +7,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"slipway.dev/slipway/api/v1alpha1"
 )
 
 const (
-	groupLabel = "slipway.dev/group"
-
 	// These note what the agent put on a Node, so that it takes away nothing else.
 	labelsAnnotation = privatePrefix + "labels"
 	taintsAnnotation = privatePrefix + "taints"
@@ -39,7 +39,7 @@ func (t Tenant) UpdateNode(node, onHost *corev1.Node) {
 			labels[key] = value
 		}
 	}
-	labels[groupLabel] = t.Group
+	labels[v1alpha1.GroupLabel] = t.Group
 	for _, key := range noted(labelsAnnotation) {
 		delete(node.Labels, key)
 	}

@@ -8,7 +8,7 @@ import (
 // podLabels returns a pod's labels on the host, which is also how a Service selects by them.
 func (t Tenant) podLabels(namespace string, own map[string]string) map[string]string {
 	out := t.Marks()
-	out[NamespaceLabel] = namespace
+	out[namespaceLabel] = namespace
 	for key, value := range own {
 		out[t.key(key)] = value
 	}
@@ -18,7 +18,7 @@ func (t Tenant) podLabels(namespace string, own map[string]string) map[string]st
 // selectorIn selects on the host what selector does in one of the tenant's namespaces.
 func (t Tenant) selectorIn(namespace string, selector *metav1.LabelSelector) *metav1.LabelSelector {
 	out := t.selector(selector)
-	out.MatchLabels[NamespaceLabel] = namespace
+	out.MatchLabels[namespaceLabel] = namespace
 	return out
 }
 

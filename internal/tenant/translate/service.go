@@ -86,5 +86,5 @@ func (t Tenant) mayLeadTo(address string) bool {
 		return false
 	}
 	parsed, err := netip.ParseAddr(address)
-	return err == nil && parsed.Is4() && !slices.ContainsFunc(t.Fence.Closed, func(closed netip.Prefix) bool { return closed.Contains(parsed) })
+	return err == nil && parsed.Is4() && !t.Fence.Closes(parsed)
 }

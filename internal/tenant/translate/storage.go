@@ -7,6 +7,8 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"slipway.dev/slipway/internal/virtual"
 )
 
 const (
@@ -14,10 +16,7 @@ const (
 	Provisioner = "host.slipway.dev"
 	// DefaultClass stands for the host's default class.
 	DefaultClass = "standard"
-	// SelectedNodeAnnotation is where a scheduler wants a claim's volume.
-	SelectedNodeAnnotation = "volume.kubernetes.io/selected-node"
 
-	defaultClassAnnotation  = "storageclass.kubernetes.io/is-default-class"
 	provisionedByAnnotation = "pv.kubernetes.io/provisioned-by"
 )
 
@@ -31,12 +30,12 @@ func (t Tenant) StorageClass(name string, onHost []storagev1.StorageClass) *stor
 	}
 	i := slices.IndexFunc(onHost, func(class storagev1.StorageClass) bool {
 		if name == DefaultClass {
-			return class.Annotations[defaultClassAnnotation] == "true"
+			return virtual.IsDefaultClass(class)
 		}
 		return class.Name == name && covers(t.Sync.StorageClasses, &class)
 	})
 	if name == DefaultClass {
-		out.Annotations = map[string]string{defaultClassAnnotation: "true"}
+		out.Annotations = map[string]string{virtual.DefaultClassAnnotation: "true"}
 	} else if i < 0 {
 		return nil
 	}
@@ -77,7 +76,7 @@ func (t Tenant) Claim(in *corev1.PersistentVolumeClaim, classes []storagev1.Stor
 	if class != DefaultClass {
 		out.Spec.StorageClassName = &class
 	}
-	out.Annotations[SelectedNodeAnnotation] = in.Annotations[SelectedNodeAnnotation]
+	out.Annotations[virtual.SelectedNodeAnnotation] = in.Annotations[virtual.SelectedNodeAnnotation]
 	return out, nil
 }
 

@@ -23,8 +23,8 @@ const (
 	// privatePrefix starts the keys that stand for a tenant's own, and those of the agent's notes.
 	privatePrefix = "tenant.slipway.dev/"
 
-	// NamespaceLabel is the tenant's namespace of a host pod.
-	NamespaceLabel = privatePrefix + "namespace"
+	// namespaceLabel is the tenant's namespace of a host pod.
+	namespaceLabel = privatePrefix + "namespace"
 
 	nameAnnotation      = privatePrefix + "name"
 	namespaceAnnotation = privatePrefix + "namespace"
@@ -167,7 +167,7 @@ func MergeMeta(onHost, want metav1.Object) {
 }
 
 // Enabled reports whether a rule copies anything.
-func Enabled(rule v1alpha1.SyncRule) bool { return rule.Enabled != nil && *rule.Enabled }
+func Enabled(rule v1alpha1.SyncRule) bool { return isTrue(rule.Enabled) }
 
 func covers(rule v1alpha1.SyncRule, object metav1.Object) bool {
 	return Enabled(rule) && labels.SelectorFromSet(rule.MatchLabels).Matches(labels.Set(object.GetLabels()))

@@ -15,6 +15,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	psa "k8s.io/pod-security-admission/api"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,8 +24,6 @@ import (
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/virtual"
 )
-
-const enforceLabel = "pod-security.kubernetes.io/enforce"
 
 // Site is a namespace of a host.
 type Site struct {
@@ -54,7 +53,7 @@ func Survey(ctx context.Context, c client.Reader, namespace string, host *virtua
 	err := errors.Join(client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: namespace}, &own)), c.List(ctx, &nodes), c.List(ctx, &classes))
 	site := Site{
 		Host: host, Namespace: namespace, Nodes: nodes.Items, Classes: classes.Items, Now: time.Now(),
-		Level: v1alpha1.PodSecurityLevel(own.Labels[enforceLabel]), PolicyName: own.Labels[v1alpha1.PolicyLabel],
+		Level: v1alpha1.PodSecurityLevel(own.Labels[psa.EnforceLevelLabel]), PolicyName: own.Labels[v1alpha1.PolicyLabel],
 	}
 	if err != nil || site.PolicyName == "" {
 		return site, err
@@ -152,7 +151,7 @@ func (s Site) Check(cluster *v1alpha1.Cluster, isNew bool) (findings preflight.F
 func (s Site) checkClass(findings *preflight.Findings, wanted string) {
 	var names []string
 	for _, class := range s.Classes {
-		if class.Name == wanted || wanted == "" && class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" {
+		if class.Name == wanted || wanted == "" && virtual.IsDefaultClass(class) {
 			return
 		}
 		names = append(names, class.Name)

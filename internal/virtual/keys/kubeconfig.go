@@ -4,6 +4,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"slipway.dev/slipway/internal/pki"
 	"slipway.dev/slipway/internal/virtual"
 )
 
@@ -31,7 +32,7 @@ func AdminIn(kubeconfig []byte) Files {
 	held := Files{}
 	if config, err := clientcmd.Load(kubeconfig); err == nil {
 		if user := config.AuthInfos[config.CurrentContext]; user != nil {
-			held[Admin().Name+".crt"], held[Admin().Name+".key"] = user.ClientCertificateData, user.ClientKeyData
+			held.put(Admin().Name, pki.Pair{Cert: user.ClientCertificateData, Key: user.ClientKeyData})
 		}
 	}
 	return held

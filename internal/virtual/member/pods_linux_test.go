@@ -3,13 +3,8 @@ package member
 import (
 	"bytes"
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -29,10 +24,10 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/miekg/dns"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"k8s.io/client-go/util/keyutil"
 
 	"slipway.dev/slipway/internal/etcdclient"
 	"slipway.dev/slipway/internal/node/record"
+	"slipway.dev/slipway/internal/pki"
 	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/virtual"
 )
@@ -148,18 +143,12 @@ func (s *set) writeCredentials() {
 }
 
 func (s *set) issue(name, host string) etcdclient.Credentials {
-	ca, err := tls.X509KeyPair(s.authority.Cert, s.authority.Key)
-	s.must(err)
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	s.must(err)
-	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
+	issued, err := pki.Pair{Cert: s.authority.Cert, Key: s.authority.Key}.Issue(&x509.Certificate{
 		Subject: pkix.Name{CommonName: virtual.CommonName(name)}, DNSNames: []string{host}, NotAfter: time.Now().Add(time.Hour),
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth, x509.ExtKeyUsageServerAuth},
-	}, ca.Leaf, key.Public(), ca.PrivateKey)
+	})
 	s.must(err)
-	keyPEM, err := keyutil.MarshalPrivateKeyToPEM(key)
-	s.must(err)
-	return etcdclient.Credentials{CA: s.authority.Cert, Cert: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), Key: keyPEM}
+	return etcdclient.Credentials{CA: s.authority.Cert, Cert: issued.Cert, Key: issued.Key}
 }
 
 func (s *set) credentials() etcdclient.Credentials {

@@ -44,8 +44,8 @@ func Main(args []string) error {
 	}
 	own := netip.PrefixFrom(address, address.BitLen())
 	if !*adopted {
-		hosts, _ := os.ReadFile("/etc/resolv.conf") // With none, outside names fail.
-		return container.AdoptPod(container.Spec{Hostname: name, Address: own, ResolvConf: nameservers(string(hosts))},
+		resolvConf, _ := os.ReadFile("/etc/resolv.conf") // With none, outside names fail.
+		return container.AdoptPod(container.Spec{Hostname: name, Address: own, ResolvConf: nameservers(string(resolvConf))},
 			append([]string{"role", virtual.NodeRole, "--adopted"}, args...))
 	}
 
