@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,48 +32,41 @@ func (r *reconciler) keepNamespace(ctx context.Context, have, want *corev1.Names
 }
 
 func (r *reconciler) keepQuota(ctx context.Context, namespace string, want *corev1.ResourceQuota) error {
-	have := &corev1.ResourceQuota{}
-	found, err := r.find(ctx, namespace, have)
-	switch {
-	case err != nil:
-		return err
-	case want == nil:
-		return r.removeOwn(ctx, have)
-	case !found:
-		return r.client.Create(ctx, want)
-	case !sets.New(have.Spec.Scopes...).Equal(sets.New(want.Spec.Scopes...)):
-		// Scopes cannot be edited.
-		return r.replace(ctx, have, want)
-	}
-	next := have.DeepCopy()
-	next.Spec = want.Spec
-	metav1.SetMetaDataLabel(&next.ObjectMeta, v1alpha1.PolicyLabel, policyOf(want))
-	return r.update(ctx, have, next)
+	return keep(ctx, r, namespace, want, func(next *corev1.ResourceQuota) bool {
+		scopes := sets.New(next.Spec.Scopes...) // They cannot be edited.
+		next.Spec = want.Spec
+		return scopes.Equal(sets.New(want.Spec.Scopes...))
+	})
 }
 
 func (r *reconciler) keepLimitRange(ctx context.Context, namespace string, want *corev1.LimitRange) error {
-	have := &corev1.LimitRange{}
-	found, err := r.find(ctx, namespace, have)
+	return keep(ctx, r, namespace, want, func(next *corev1.LimitRange) bool {
+		next.Spec = want.Spec
+		return true
+	})
+}
+
+// keep gives a namespace its one object of a kind, or with nil takes that away.
+// edit carries the spec over, and reports whether an update can do so.
+func keep[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, r *reconciler, namespace string, want P, edit func(next P) bool) error {
+	have := P(new(T))
+	err := r.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: objectName}, have)
 	switch {
-	case err != nil:
+	case client.IgnoreNotFound(err) != nil:
 		return err
 	case want == nil:
 		return r.removeOwn(ctx, have)
-	case !found:
+	case err != nil:
 		return r.client.Create(ctx, want)
 	}
-	next := have.DeepCopy()
-	next.Spec = want.Spec
-	metav1.SetMetaDataLabel(&next.ObjectMeta, v1alpha1.PolicyLabel, policyOf(want))
-	return r.update(ctx, have, next)
-}
-
-func (r *reconciler) find(ctx context.Context, namespace string, into client.Object) (bool, error) {
-	err := r.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: objectName}, into)
-	return err == nil, client.IgnoreNotFound(err)
-}
-
-func (r *reconciler) update(ctx context.Context, have, next client.Object) error {
+	next := have.DeepCopyObject().(P)
+	if !edit(next) {
+		return r.replace(ctx, have, want)
+	}
+	next.SetLabels(labels.Merge(next.GetLabels(), want.GetLabels()))
 	if equality.Semantic.DeepEqual(have, next) {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	psa "k8s.io/pod-security-admission/api"
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/spec"
@@ -15,7 +16,7 @@ const (
 	// under every policy, so that rebinding leaves no moment without limits.
 	objectName = "slipway-policy"
 
-	enforceLabel = "pod-security.kubernetes.io/enforce"
+	enforceLabel = psa.EnforceLevelLabel
 	// appliedAnnotation names the policy whose settings a namespace has now.
 	appliedAnnotation = "slipway.dev/applied-policy"
 	// ownLevelAnnotation is what enforceLabel was before a policy set it. Empty means that there was none.
