@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -27,8 +26,8 @@ import (
 
 // admit judges the spec, and puts the one in force in s.in. After a refusal that is
 // the last accepted one, so that a wrong edit leaves the cluster as it was, and cared for.
-func (r *Reconciler) admit(ctx context.Context, s *scope) error {
-	site, err := fit.Survey(ctx, r.Cache, s.cluster.Namespace, s.host)
+func (r *reconciler) admit(ctx context.Context, s *scope) error {
+	site, err := fit.Survey(ctx, r.cache, s.cluster.Namespace, s.host)
 	if err != nil {
 		return err
 	}
@@ -45,7 +44,11 @@ func (r *Reconciler) admit(ctx context.Context, s *scope) error {
 	spec.Default(wanted)
 
 	if s.refusal = judge(old, wanted, site); s.refusal == nil && s.id() != wanted.Annotations[v1alpha1.IDAnnotation] {
-		s.refusal = r.checkID(ctx, wanted)
+		if err := r.checkID(ctx, wanted); driver.IsRefused(err) {
+			s.refusal = err
+		} else if err != nil {
+			return err
+		}
 	}
 	if s.refusal == nil {
 		if err := r.accept(ctx, s, wanted, site.ServiceRange); err != nil {
@@ -72,6 +75,10 @@ func judge(old, wanted *v1alpha1.Cluster, site fit.Site) error {
 	if len(errs) > 0 {
 		return errs.ToAggregate()
 	}
+	// With no accepted spec, nothing above has kept the provider from changing.
+	if wanted.Spec.Provider.Virtual == nil {
+		return errors.New("it began as a virtual cluster; put spec.provider.virtual back, or delete it and apply it again")
+	}
 	var problems []error
 	for _, finding := range site.Check(wanted, old == nil) {
 		problems = append(problems, fmt.Errorf("%s; %s", finding.Problem, finding.Remedy))
@@ -83,20 +90,23 @@ func judge(old, wanted *v1alpha1.Cluster, site fit.Site) error {
 }
 
 // checkID keeps a new cluster from borrowing another's ID, which opens the way through that one's fence.
-func (r *Reconciler) checkID(ctx context.Context, cluster *v1alpha1.Cluster) error {
-	var services corev1.ServiceList
+func (r *reconciler) checkID(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	id := cluster.Annotations[v1alpha1.IDAnnotation]
-	if err := r.Client.List(ctx, &services, client.MatchingLabels{virtual.TenantLabel: id, virtual.RoleLabel: virtual.RoleServer}); err != nil {
-		return fmt.Errorf("the annotation %s: %w", v1alpha1.IDAnnotation, err)
+	if len(validation.IsValidLabelValue(id)) > 0 {
+		return driver.Refusef("the ID %q cannot be a label's value; remove the annotation %s to get a new one", id, v1alpha1.IDAnnotation)
+	}
+	var services corev1.ServiceList
+	if err := r.client.List(ctx, &services, client.MatchingLabels{virtual.TenantLabel: id, virtual.RoleLabel: virtual.RoleServer}); err != nil {
+		return fmt.Errorf("look for another cluster with the ID %s: %w", id, err)
 	}
 	if len(services.Items) > 0 {
-		return fmt.Errorf("the ID %s is another cluster's; remove the annotation %s to get a new one", id, v1alpha1.IDAnnotation)
+		return driver.Refusef("the ID %s is another cluster's; remove the annotation %s to get a new one", id, v1alpha1.IDAnnotation)
 	}
 	return nil
 }
 
 // accept records a spec before anything is made of it. It also writes the defaults, as a webhook would have.
-func (r *Reconciler) accept(ctx context.Context, s *scope, wanted *v1alpha1.Cluster, hostServices netip.Prefix) error {
+func (r *reconciler) accept(ctx context.Context, s *scope, wanted *v1alpha1.Cluster, hostServices netip.Prefix) error {
 	accepted := &virtual.Accepted{
 		UID: wanted.UID, ID: wanted.Annotations[v1alpha1.IDAnnotation], Spec: wanted.Spec, Pins: wanted.Annotations[v1alpha1.PinsAnnotation], HostServiceRange: hostServices,
 	}
@@ -111,28 +121,8 @@ func (r *Reconciler) accept(ctx context.Context, s *scope, wanted *v1alpha1.Clus
 	return r.patch(ctx, s.cluster, func() { s.cluster.Spec, s.cluster.Annotations = wanted.Spec, wanted.DeepCopy().Annotations })
 }
 
-var validRange = regexp.MustCompile(`range of valid IPs is (\S+/\d+)`)
-
-// hostServiceRange asks a host that is older than the ServiceCIDR API for a Service that it cannot have, and reads the refusal.
-func (r *Reconciler) hostServiceRange(ctx context.Context, s *scope) (netip.Prefix, error) {
-	ranges := &networkingv1.ServiceCIDR{}
-	if err := r.Client.Get(ctx, client.ObjectKey{Name: "kubernetes"}, ranges); err == nil {
-		return netip.ParsePrefix(ranges.Spec.CIDRs[0])
-	} else if !meta.IsNoMatchError(err) && client.IgnoreNotFound(err) != nil {
-		return netip.Prefix{}, err
-	}
-	refusal := r.Client.Create(ctx, &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: virtual.SystemNamespace, Name: "range-of-" + s.names().API()},
-		Spec:       corev1.ServiceSpec{ClusterIP: "192.0.2.1", Ports: []corev1.ServicePort{{Port: 1}}},
-	})
-	if found := validRange.FindStringSubmatch(fmt.Sprint(refusal)); found != nil {
-		return netip.ParsePrefix(found[1])
-	}
-	return netip.Prefix{}, driver.Refusef("the host does not tell the range of its Services (%v); it needs Kubernetes 1.33, or the gate MultiCIDRServiceAllocator off", refusal)
-}
-
 // explainOthers answers for a Cluster of machines on a host that has no manager for it. A manager's webhook would have given it an ID.
-func (r *Reconciler) explainOthers(ctx context.Context, cluster *v1alpha1.Cluster) error {
+func (r *reconciler) explainOthers(ctx context.Context, cluster *v1alpha1.Cluster) error {
 	if cluster.Annotations[v1alpha1.IDAnnotation] != "" || cluster.Status.ObservedGeneration == cluster.Generation {
 		return nil
 	}
@@ -142,5 +132,5 @@ func (r *Reconciler) explainOthers(ctx context.Context, cluster *v1alpha1.Cluste
 		Type: v1alpha1.ReadyCondition, Status: metav1.ConditionFalse, Reason: v1alpha1.FailedReason, ObservedGeneration: cluster.Generation,
 		Message: "this cluster runs only virtual clusters; set spec.provider.virtual, or apply the Cluster to a management cluster",
 	})
-	return client.IgnoreNotFound(r.Client.Status().Patch(ctx, cluster, client.MergeFrom(before)))
+	return client.IgnoreNotFound(r.client.Status().Patch(ctx, cluster, client.MergeFrom(before)))
 }

@@ -30,6 +30,7 @@ func TestJudge(t *testing.T) {
 		{isNew, `provider.virtual.expose.type=Ingress`, "a DNS name", ""},
 		{isNew, `provider.virtual.storage.storageClassName=gold`, "no storage class gold; set", ""},
 		{isNew, `provider.virtual.mode=virtual`, "allows only shared mode; prepare host --mode virtual", "shared"},
+		{isNew, `provider={docker: {}}`, "put spec.provider.virtual back", ""},
 		{runs, `controlPlane.count=5`, "", ""},
 		{runs, `controlPlane.count=5`, "allows only virtual mode", "virtual"},
 		{runs, `kubernetesVersion="1.34"`, "", ""},

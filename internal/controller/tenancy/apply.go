@@ -49,21 +49,21 @@ func versionOf(object metav1.Object) string {
 }
 
 // metadataOf returns an empty object of the same kind, for reading metadata into.
-func (r *Reconciler) metadataOf(object client.Object) *metav1.PartialObjectMetadata {
-	kind, _ := r.Client.GroupVersionKindFor(object) // The scheme has every built-in kind.
+func (r *reconciler) metadataOf(object client.Object) *metav1.PartialObjectMetadata {
+	kind, _ := r.client.GroupVersionKindFor(object) // The scheme has every built-in kind.
 	partial := &metav1.PartialObjectMetadata{}
 	partial.SetGroupVersionKind(kind)
 	return partial
 }
 
 // apply makes the host's objects as rendered. It writes nothing while they are.
-func (r *Reconciler) apply(ctx context.Context, s *scope, objects ...client.Object) error {
+func (r *reconciler) apply(ctx context.Context, s *scope, objects ...client.Object) error {
 	for _, object := range objects {
 		live := r.metadataOf(object)
 		key := objectKey{live.Kind, object.GetName()}
 		s.applied[key] = true
 		data, _ := json.Marshal(object) // API types always encode.
-		err := r.Cache.Get(ctx, client.ObjectKeyFromObject(object), live)
+		err := r.cache.Get(ctx, client.ObjectKeyFromObject(object), live)
 		if s.memory.applied[key] == (appliedVersion{sha256.Sum256(data), versionOf(live)}) {
 			continue
 		}
@@ -77,11 +77,11 @@ func (r *Reconciler) apply(ctx context.Context, s *scope, objects ...client.Obje
 }
 
 // write applies one object, and returns its version. One that may be new must not take the place of somebody else's.
-func (r *Reconciler) write(ctx context.Context, object client.Object, mayBeNew bool) (string, error) {
+func (r *reconciler) write(ctx context.Context, object client.Object, mayBeNew bool) (string, error) {
 	live := r.metadataOf(object)
 	kind := live.GroupVersionKind()
 	if mayBeNew {
-		switch err := r.Client.Get(ctx, client.ObjectKeyFromObject(object), live); {
+		switch err := r.client.Get(ctx, client.ObjectKeyFromObject(object), live); {
 		case client.IgnoreNotFound(err) != nil:
 			return "", err
 		case err == nil && live.Labels[virtual.TenantLabel] != object.GetLabels()[virtual.TenantLabel]:
@@ -95,7 +95,7 @@ func (r *Reconciler) write(ctx context.Context, object client.Object, mayBeNew b
 	}
 	delete(fields, "status")
 	applied := &unstructured.Unstructured{Object: fields}
-	err = r.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(controllerName), client.ForceOwnership)
+	err = r.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(virtual.ControllerName), client.ForceOwnership)
 	if apierrors.IsInvalid(err) {
 		return "", driver.Refusef("the host refuses the %s %s: %v", kind.Kind, object.GetName(), err)
 	} else if err != nil {
@@ -105,9 +105,9 @@ func (r *Reconciler) write(ctx context.Context, object client.Object, mayBeNew b
 }
 
 // list returns the metadata of one kind of object.
-func (r *Reconciler) list(ctx context.Context, from client.Reader, kind client.Object, options []client.ListOption) ([]metav1.PartialObjectMetadata, error) {
+func (r *reconciler) list(ctx context.Context, from client.Reader, kind client.Object, options []client.ListOption) ([]metav1.PartialObjectMetadata, error) {
 	gvk := r.metadataOf(kind).GroupVersionKind()
-	if namespaced, err := r.Client.IsObjectNamespaced(kind); err != nil {
+	if namespaced, err := r.client.IsObjectNamespaced(kind); err != nil {
 		return nil, err
 	} else if !namespaced {
 		options = append(options, client.InNamespace(""))
@@ -122,8 +122,8 @@ func (r *Reconciler) list(ctx context.Context, from client.Reader, kind client.O
 }
 
 // remove deletes just the object that was seen, and no successor of its name.
-func (r *Reconciler) remove(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
-	err := r.Client.Delete(ctx, object, append(options, client.Preconditions{UID: new(object.GetUID())})...)
+func (r *reconciler) remove(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
+	err := r.client.Delete(ctx, object, append(options, client.Preconditions{UID: new(object.GetUID())})...)
 	if apierrors.IsConflict(err) {
 		return nil
 	}
@@ -131,10 +131,10 @@ func (r *Reconciler) remove(ctx context.Context, object client.Object, options .
 }
 
 // prune deletes what an earlier spec had, and this reconcile has not applied.
-func (r *Reconciler) prune(ctx context.Context, s *scope) error {
+func (r *reconciler) prune(ctx context.Context, s *scope) error {
 	var errs []error
 	for _, kind := range appliedKinds() {
-		found, err := r.list(ctx, r.Cache, kind, s.parts(virtual.RoleServer, virtual.RoleAgent))
+		found, err := r.list(ctx, r.cache, kind, s.parts(virtual.RoleServer, virtual.RoleAgent))
 		for i := range found {
 			if key := (objectKey{found[i].Kind, found[i].Name}); !s.applied[key] {
 				delete(s.memory.applied, key)
@@ -147,7 +147,7 @@ func (r *Reconciler) prune(ctx context.Context, s *scope) error {
 }
 
 // prunePriorities deletes the copies that the agents have lost the right to delete themselves.
-func (r *Reconciler) prunePriorities(ctx context.Context, s *scope) error {
+func (r *reconciler) prunePriorities(ctx context.Context, s *scope) error {
 	if s.in.SyncsPriorities() {
 		s.memory.hasNoPriorities = false
 	} else if !s.memory.hasNoPriorities {
@@ -158,6 +158,6 @@ func (r *Reconciler) prunePriorities(ctx context.Context, s *scope) error {
 	return nil
 }
 
-func (r *Reconciler) applyRules(ctx context.Context, s *scope) error {
+func (r *reconciler) applyRules(ctx context.Context, s *scope) error {
 	return r.apply(ctx, s, append(append(s.in.Network(), s.in.AgentRights()...), s.servers().Budget())...)
 }

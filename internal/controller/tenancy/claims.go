@@ -15,25 +15,23 @@ import (
 	"slipway.dev/slipway/internal/virtual/objects"
 )
 
-const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
-
 // tendClaims deletes those of the pods that have gone for good, and gives the rest the spec's size.
-func (r *Reconciler) tendClaims(ctx context.Context, s *scope) error {
+func (r *reconciler) tendClaims(ctx context.Context, s *scope) error {
 	size := s.in.Cluster.Spec.Provider.Virtual.Storage.Size
 	if size == nil || s.asleep() || s.restoring() {
 		return nil
 	}
 	var claims corev1.PersistentVolumeClaimList
-	errs := []error{r.Client.List(ctx, &claims, s.parts(virtual.RoleServer, virtual.RoleAgent)...)}
+	errs := []error{r.client.List(ctx, &claims, s.parts(virtual.RoleServer, virtual.RoleAgent)...)}
 	for i := range claims.Items {
 		claim := &claims.Items[i]
-		inUse := slices.ContainsFunc(s.pods, func(pod corev1.Pod) bool { return objects.ClaimName(pod.Name) == claim.Name })
+		user := slices.IndexFunc(s.pods, func(pod corev1.Pod) bool { return objects.ClaimName(pod.Name) == claim.Name })
 		switch {
 		case claim.DeletionTimestamp != nil:
-		case !inUse && !s.wants(claim.Labels[v1alpha1.GroupLabel], ordinalOf(claim.Name)):
+		case user < 0 && !s.wants(claim.Labels[v1alpha1.GroupLabel], ordinalOf(claim.Name)):
 			errs = append(errs, r.remove(ctx, claim))
 		case s.isStranded(claim):
-			pod := &s.pods[slices.IndexFunc(s.pods, func(pod corev1.Pod) bool { return objects.ClaimName(pod.Name) == claim.Name })]
+			pod := &s.pods[user]
 			r.events.Eventf(s.cluster, nil, corev1.EventTypeNormal, "Stranded", "Replace", "%s starts afresh, since its volume is on a node that takes no pods", pod.Name)
 			errs = append(errs, r.remove(ctx, claim), r.remove(ctx, pod))
 		case claim.Spec.Resources.Requests.Storage().Cmp(*size) > 0:
@@ -41,7 +39,7 @@ func (r *Reconciler) tendClaims(ctx context.Context, s *scope) error {
 		case claim.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(*size) < 0:
 			before := claim.DeepCopy()
 			claim.Spec.Resources.Requests[corev1.ResourceStorage] = *size
-			if err := r.Client.Patch(ctx, claim, client.MergeFrom(before)); apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
+			if err := r.client.Patch(ctx, claim, client.MergeFrom(before)); apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
 				return driver.Refusef("the host cannot grow the claim %s to %s; put storage.size back: %v", claim.Name, size, err)
 			} else if err != nil {
 				return err
@@ -53,7 +51,7 @@ func (r *Reconciler) tendClaims(ctx context.Context, s *scope) error {
 
 // isStranded reports whether a server cannot be placed because of where its claim is, and the others can give it etcd's data again.
 func (s *scope) isStranded(claim *corev1.PersistentVolumeClaim) bool {
-	home := claim.Annotations[selectedNodeAnnotation]
+	home := claim.Annotations[virtual.SelectedNodeAnnotation]
 	i := slices.IndexFunc(s.hostNodes, func(node corev1.Node) bool { return node.Name == home })
 	// In virtual mode it also holds the tenant's volumes, and a drained node may come back.
 	if home == "" || i >= 0 && (!s.hostNodes[i].Spec.Unschedulable || !s.shared()) {

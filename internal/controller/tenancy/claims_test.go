@@ -8,6 +8,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit/specs"
+	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/member"
 )
 
@@ -44,7 +45,7 @@ func TestIsStranded(t *testing.T) {
 		if s.isStranded(claim) {
 			t.Errorf("%s: a claim on no node is stranded", name)
 		}
-		if claim.Annotations = map[string]string{selectedNodeAnnotation: "home"}; s.isStranded(claim) != c.want {
+		if claim.Annotations = map[string]string{virtual.SelectedNodeAnnotation: "home"}; s.isStranded(claim) != c.want {
 			t.Errorf("%s: got %v", name, !c.want)
 		}
 	}

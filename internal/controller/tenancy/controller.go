@@ -19,8 +19,7 @@ import (
 )
 
 const (
-	controllerName = "slipway-virtual"
-	finalizer      = "slipway.dev/virtual"
+	finalizer = "slipway.dev/virtual"
 
 	// The host's objects are watched. What only the tenant's API or etcd can tell is asked for:
 	// often just after a change, and seldom once that has settled or stuck.
@@ -28,21 +27,21 @@ const (
 	changeLasts                             = 2 * time.Minute
 )
 
-// Reconciler reconciles the Clusters that have the virtual provider.
-type Reconciler struct {
-	// Client reads from the API server: deciding which server may go next must not rest on a stale cache.
-	Client client.Client
-	// Cache has the host's Nodes, namespaces, policies and classes, and the metadata of what the controller makes.
-	Cache client.Reader
+// reconciler reconciles the Clusters that have the virtual provider.
+type reconciler struct {
+	// client reads from the API server: deciding which server may go next must not rest on a stale cache.
+	client client.Client
+	// cache has the host's Nodes, namespaces, policies and classes, and the metadata of what the controller makes.
+	cache client.Reader
 
 	events events.EventRecorder
 	memory memories
 }
 
-// Reconcile implements reconcile.Reconciler.
-func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+// Reconcile takes one Cluster as far as it can go now, and writes its status.
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	cluster := &v1alpha1.Cluster{}
-	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil {
+	if err := r.client.Get(ctx, request.NamespacedName, cluster); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if cluster.Spec.Provider.Virtual == nil && !controllerutil.ContainsFinalizer(cluster, finalizer) {
@@ -61,7 +60,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		}
 	case s.expired():
 		r.events.Eventf(cluster, nil, corev1.EventTypeNormal, "Expired", "Delete", "its time to live has passed")
-		return ctrl.Result{}, client.IgnoreNotFound(r.Client.Delete(ctx, cluster, client.Preconditions{ResourceVersion: &cluster.ResourceVersion}))
+		return ctrl.Result{}, client.IgnoreNotFound(r.client.Delete(ctx, cluster, client.Preconditions{ResourceVersion: &cluster.ResourceVersion}))
 	case cluster.Annotations[v1alpha1.DriftedAnnotation] != "":
 		s.problem = errors.New("its spec was changed outside git, and no pod changes until Flux has put that back")
 	default:
@@ -71,7 +70,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	// Status is derived in one place, also after a failure, which it then reports.
 	before := cluster.DeepCopy()
 	if cluster.Status = s.status(); !equality.Semantic.DeepEqual(before.Status, cluster.Status) {
-		if err := r.Client.Status().Patch(ctx, cluster, client.MergeFrom(before)); err != nil {
+		if err := r.client.Status().Patch(ctx, cluster, client.MergeFrom(before)); err != nil {
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}
 	}
@@ -99,7 +98,7 @@ func (s *scope) nextLook() time.Duration {
 }
 
 // converge takes every step that it can, in order.
-func (r *Reconciler) converge(ctx context.Context, s *scope) error {
+func (r *reconciler) converge(ctx context.Context, s *scope) error {
 	err := r.patch(ctx, s.cluster, func() {
 		identity.Assign(s.cluster)
 		controllerutil.AddFinalizer(s.cluster, finalizer)
@@ -131,15 +130,15 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 }
 
 // patch applies a change to the Cluster, if it is one.
-func (r *Reconciler) patch(ctx context.Context, cluster *v1alpha1.Cluster, change func()) error {
+func (r *reconciler) patch(ctx context.Context, cluster *v1alpha1.Cluster, change func()) error {
 	before := cluster.DeepCopy()
 	if change(); equality.Semantic.DeepEqual(before, cluster) {
 		return nil
 	}
-	return r.Client.Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return r.client.Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-func (r *Reconciler) announcePhase(cluster *v1alpha1.Cluster) {
+func (r *reconciler) announcePhase(cluster *v1alpha1.Cluster) {
 	const maxNote = 900 // The API server takes 1024 bytes.
 	phase, kind, note := cluster.Status.Phase, corev1.EventTypeNormal, "the cluster is as specified"
 	if phase == v1alpha1.ClusterFailed || phase == v1alpha1.ClusterDegraded {
@@ -152,9 +151,9 @@ func (r *Reconciler) announcePhase(cluster *v1alpha1.Cluster) {
 }
 
 // secret reads a Secret of the Cluster's own namespace. It returns nil if there is none.
-func (r *Reconciler) secret(ctx context.Context, s *scope, name string) (*corev1.Secret, error) {
+func (r *reconciler) secret(ctx context.Context, s *scope, name string) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
-	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}, secret); err != nil {
+	if err := r.client.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: name}, secret); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return secret, nil

@@ -18,7 +18,7 @@ import (
 )
 
 // ensureAuthorities makes the cluster's CAs once. A restore puts the backup's there first.
-func (r *Reconciler) ensureAuthorities(ctx context.Context, s *scope) error {
+func (r *reconciler) ensureAuthorities(ctx context.Context, s *scope) error {
 	name := s.names().Authorities()
 	stored, err := r.secret(ctx, s, name)
 	switch {
@@ -32,8 +32,11 @@ func (r *Reconciler) ensureAuthorities(ctx context.Context, s *scope) error {
 		given := ptr.Deref(s.in.Cluster.Spec.Provider.Virtual.CertificateAuthorities, v1alpha1.CertificateAuthorities{})
 		s.authorities, err = keys.NewAuthorities(given, func(name string) (map[string][]byte, error) {
 			found, err := r.secret(ctx, s, name)
+			if err != nil {
+				return nil, fmt.Errorf("read the Secret %s: %w", name, err)
+			}
 			if found == nil {
-				return nil, errors.Join(err, driver.Refusef("the Secret %s, which certificateAuthorities names, is missing; create it in the namespace %s", name, s.cluster.Namespace))
+				return nil, driver.Refusef("the Secret %s, which certificateAuthorities names, is missing; create it in the namespace %s", name, s.cluster.Namespace)
 			}
 			return found.Data, nil
 		})
@@ -47,7 +50,7 @@ func (r *Reconciler) ensureAuthorities(ctx context.Context, s *scope) error {
 }
 
 // applyFiles keeps the Secret that a group's pods mount. held is that Secret as it is, or nil, and nodes how many pods there may be.
-func (r *Reconciler) applyFiles(ctx context.Context, s *scope, g *group, held *corev1.Secret, nodes int, more keys.Files) error {
+func (r *reconciler) applyFiles(ctx context.Context, s *scope, g *group, held *corev1.Secret, nodes int, more keys.Files) error {
 	requests := g.Certificates
 	if !s.shared() {
 		requests = slices.Concat(requests, g.NodeCertificates(nodes))
@@ -68,7 +71,7 @@ func (r *Reconciler) applyFiles(ctx context.Context, s *scope, g *group, held *c
 }
 
 // applyKubeconfig keeps the administrator's kubeconfig, for the address at which the cluster is exposed.
-func (r *Reconciler) applyKubeconfig(ctx context.Context, s *scope) error {
+func (r *reconciler) applyKubeconfig(ctx context.Context, s *scope) error {
 	name := virtual.KubeconfigName(s.cluster.Name)
 	stored, err := r.secret(ctx, s, name)
 	if err != nil {

@@ -14,14 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/usersecret"
-	"slipway.dev/slipway/internal/virtual"
 )
 
 // delete removes all that the host has of a cluster, and returns nil once that is done.
 // It goes by the label alone, and so works whatever state the tenant's API is in.
-func (r *Reconciler) delete(ctx context.Context, s *scope) error {
+func (r *reconciler) delete(ctx context.Context, s *scope) error {
 	// Each stage would make the next one's objects again. The fence outlasts the pods,
 	// and the record, by which all this is found, goes last.
 	for _, stage := range [][]client.Object{
@@ -44,7 +42,7 @@ func (r *Reconciler) delete(ctx context.Context, s *scope) error {
 			return fmt.Errorf("waiting for %d objects to go, such as the %s", len(left), left[0])
 		}
 	}
-	if err := usersecret.Release(ctx, r.Client, r.Client, s.cluster); err != nil {
+	if err := usersecret.Release(ctx, r.client, r.client, s.cluster); err != nil {
 		return err
 	}
 	r.memory.forget(s.cluster.UID)
@@ -52,8 +50,8 @@ func (r *Reconciler) delete(ctx context.Context, s *scope) error {
 }
 
 // sweep deletes the selected objects of a kind, and names those that there were.
-func (r *Reconciler) sweep(ctx context.Context, kind client.Object, selected []client.ListOption, options ...client.DeleteOption) (names []string, err error) {
-	found, err := r.list(ctx, r.Client, kind, selected)
+func (r *reconciler) sweep(ctx context.Context, kind client.Object, selected []client.ListOption, options ...client.DeleteOption) (names []string, err error) {
+	found, err := r.list(ctx, r.client, kind, selected)
 	for i := range found {
 		names = append(names, found[i].Kind+" "+found[i].Name)
 		if found[i].DeletionTimestamp == nil || len(options) > 0 && found[i].DeletionGracePeriodSeconds != nil && *found[i].DeletionGracePeriodSeconds > 1 {
@@ -61,23 +59,4 @@ func (r *Reconciler) sweep(ctx context.Context, kind client.Object, selected []c
 		}
 	}
 	return names, err
-}
-
-// finishPower ends a sleep's last pods, and a start once the cluster is back.
-func (r *Reconciler) finishPower(ctx context.Context, s *scope) error {
-	if !s.asleep() {
-		if s.cluster.Annotations[v1alpha1.PowerAnnotation] == "" || s.status().Phase != v1alpha1.ClusterReady {
-			return nil
-		}
-		return r.patch(ctx, s.cluster, func() { delete(s.cluster.Annotations, v1alpha1.PowerAnnotation) })
-	}
-	// An agent would take the end of a tenant's pod for an eviction.
-	if len(s.pods) > 0 {
-		return fmt.Errorf("waiting for %s to stop", s.pods[0].Name)
-	}
-	left, err := r.sweep(ctx, &corev1.Pod{}, s.parts(virtual.RoleWorkload))
-	if len(left) > 0 {
-		err = errors.Join(err, fmt.Errorf("waiting for the %s to stop", left[0]))
-	}
-	return err
 }

@@ -23,19 +23,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 )
 
 // k3k's report 164 is of a deleted cluster whose workloads stayed on the host.
 func TestK164DeletingTakesAllOfATenantAndNothingOfItsNeighbour(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	scheme := runtime.NewScheme()
-	check(errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	must.Succeed(t, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
 	cluster := &v1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "red", Finalizers: []string{finalizer}}}
 	host := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(testrestmapper.TestOnlyStaticRESTMapper(scheme)).WithObjects(cluster).Build()
 	objects := map[string][]client.Object{}
@@ -52,11 +47,11 @@ func TestK164DeletingTakesAllOfATenantAndNothingOfItsNeighbour(t *testing.T) {
 			if id != "host" {
 				object.SetLabels(map[string]string{virtual.TenantLabel: id, virtual.RoleLabel: virtual.RoleWorkload})
 			}
-			check(errors.Join(err, host.Create(t.Context(), object)))
+			must.Succeed(t, errors.Join(err, host.Create(t.Context(), object)))
 			objects[id] = append(objects[id], object)
 		}
 	}
-	r := &Reconciler{Client: host}
+	r := &reconciler{client: host}
 	left := func(id string) (kinds []string) {
 		for _, object := range objects[id] {
 			live := r.metadataOf(object)

@@ -18,12 +18,12 @@ import (
 )
 
 // expose comes before the pods, whose certificates and kubeconfigs name the Service's address.
-func (r *Reconciler) expose(ctx context.Context, s *scope) (err error) {
+func (r *reconciler) expose(ctx context.Context, s *scope) (err error) {
 	service := s.in.APIService()
 	if err := r.apply(ctx, s, service); err != nil {
 		return err
 	}
-	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(service), service); err != nil {
+	if err := r.client.Get(ctx, client.ObjectKeyFromObject(service), service); err != nil {
 		return err
 	}
 	if s.in.APIAddress, err = netip.ParseAddr(service.Spec.ClusterIP); err != nil {

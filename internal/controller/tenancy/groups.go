@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,10 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"slipway.dev/slipway/api/v1alpha1"
-	"slipway.dev/slipway/internal/driver"
-	"slipway.dev/slipway/internal/virtual"
-	"slipway.dev/slipway/internal/virtual/fit"
 	"slipway.dev/slipway/internal/virtual/keys"
 	"slipway.dev/slipway/internal/virtual/objects"
 )
@@ -26,45 +20,7 @@ import (
 // filesAnnotation on a pod is the digest of its Secret. A change of the pod has kubelet update its volumes at once.
 const filesAnnotation = "slipway.dev/files"
 
-func (r *Reconciler) render(ctx context.Context, s *scope) (err error) {
-	s.in.Secrets = map[string]*corev1.Secret{}
-	for _, mirror := range s.in.Cluster.Spec.RegistryMirrors {
-		if ref := mirror.CredentialsRef; ref != nil {
-			if s.in.Secrets[ref.Name], err = r.secret(ctx, s, ref.Name); err != nil {
-				return err
-			}
-		}
-	}
-	agentsLag := slices.ContainsFunc(s.pods, func(pod corev1.Pod) bool {
-		return pod.Labels[virtual.RoleLabel] == virtual.RoleAgent && fit.Lags(s.in.Cluster, pod.Labels[v1alpha1.GroupLabel], pod.Annotations[objects.VersionAnnotation])
-	})
-	if s.in.Versions, err = fit.VersionsNow(s.in.Cluster, agentsLag); err != nil {
-		return &driver.RefusedError{Err: err}
-	}
-	groups, err := s.in.Groups()
-	if err != nil {
-		return &driver.RefusedError{Err: err}
-	}
-	for _, g := range groups {
-		s.groups = append(s.groups, &group{Group: g})
-	}
-	s.checkFence()
-	return nil
-}
-
-// checkFence refuses to call a tenant isolated whose fence is around other addresses than the host's pods have.
-func (s *scope) checkFence() {
-	for _, pod := range s.pods {
-		address, err := netip.ParseAddr(pod.Status.PodIP)
-		if err == nil && s.in.Fence != nil && !slices.ContainsFunc(s.in.Fence.Closed, func(closed netip.Prefix) bool { return closed.Contains(address) }) {
-			s.refusal = errors.Join(s.refusal, fmt.Errorf("the tenant is not isolated, since the host has pods outside the ranges of its Nodes, as at %s; "+
-				"name their ranges with `slipway prepare host --pod-range`", address))
-			return
-		}
-	}
-}
-
-func (r *Reconciler) announceFiles(ctx context.Context, s *scope, g *group, files keys.Files) error {
+func (r *reconciler) announceFiles(ctx context.Context, s *scope, g *group, files keys.Files) error {
 	data, _ := json.Marshal(files) // Bytes always encode.
 	digest := fmt.Sprintf("%.8x", sha256.Sum256(data))
 	for _, pod := range s.podsOf(g.Name) {
@@ -75,19 +31,19 @@ func (r *Reconciler) announceFiles(ctx context.Context, s *scope, g *group, file
 	return nil
 }
 
-func (r *Reconciler) annotate(ctx context.Context, pod *corev1.Pod, key, value string) error {
+func (r *reconciler) annotate(ctx context.Context, pod *corev1.Pod, key, value string) error {
 	if pod.Annotations[key] == value {
 		return nil
 	}
 	annotated := pod.DeepCopy()
 	metav1.SetMetaDataAnnotation(&annotated.ObjectMeta, key, value)
-	return client.IgnoreNotFound(r.Client.Patch(ctx, annotated, client.MergeFrom(pod)))
+	return client.IgnoreNotFound(r.client.Patch(ctx, annotated, client.MergeFrom(pod)))
 }
 
 // statefulSet returns a group's as it is, or nil.
-func (r *Reconciler) statefulSet(ctx context.Context, g *group) (*appsv1.StatefulSet, error) {
+func (r *reconciler) statefulSet(ctx context.Context, g *group) (*appsv1.StatefulSet, error) {
 	live := &appsv1.StatefulSet{}
-	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: g.Meta.Namespace, Name: g.Meta.Name}, live); err != nil {
+	if err := r.client.Get(ctx, client.ObjectKey{Namespace: g.Meta.Namespace, Name: g.Meta.Name}, live); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return live, nil
@@ -101,7 +57,7 @@ func replicasOf(set *appsv1.StatefulSet) int {
 }
 
 // applySet keeps a group's StatefulSet, and replaces those of its pods that may go now. live is the set as it was, or nil.
-func (r *Reconciler) applySet(ctx context.Context, s *scope, g *group, live *appsv1.StatefulSet, replicas int, steady bool) error {
+func (r *reconciler) applySet(ctx context.Context, s *scope, g *group, live *appsv1.StatefulSet, replicas int, steady bool) error {
 	wanted := s.in.StatefulSet(g.Group, int32(replicas))
 	if live != nil && len(live.Spec.VolumeClaimTemplates) > 0 && len(wanted.Spec.VolumeClaimTemplates) > 0 {
 		// This cannot change, so the claims themselves are resized.
@@ -124,76 +80,4 @@ func (r *Reconciler) applySet(ctx context.Context, s *scope, g *group, live *app
 		}
 	}
 	return nil
-}
-
-func (r *Reconciler) tendAgents(ctx context.Context, s *scope) error {
-	tend := r.tendNodeAgents
-	if s.shared() {
-		tend = r.tendSharedAgents
-	}
-	for _, g := range s.groups[1:] {
-		held, err := r.secret(ctx, s, g.Meta.Name)
-		if err == nil {
-			err = tend(ctx, s, g, held)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	// A group that has left the spec stays until its nodes are drained.
-	for _, pod := range s.pods {
-		name := pod.Labels[v1alpha1.GroupLabel]
-		if s.group(name) != nil || s.shared() {
-			continue
-		}
-		drained, err := r.drain(ctx, s, pod.Name, nil)
-		if err != nil {
-			return err
-		}
-		if !drained {
-			s.applied[objectKey{"StatefulSet", s.names().Group(name)}], s.applied[objectKey{"Secret", s.names().Group(name)}] = true, true
-		}
-	}
-	return nil
-}
-
-func (s *scope) group(name string) *group {
-	if i := slices.IndexFunc(s.groups, func(g *group) bool { return g.Name == name }); i >= 0 {
-		return s.groups[i]
-	}
-	return nil
-}
-
-func (r *Reconciler) tendSharedAgents(ctx context.Context, s *scope, g *group, held *corev1.Secret) error {
-	if err := r.applyFiles(ctx, s, g, held, 0, nil); err != nil || s.asleep() || s.restoring() {
-		return err // Not applied, the DaemonSet is pruned.
-	}
-	if err := r.apply(ctx, s, g.DaemonSet()); err != nil {
-		return err
-	}
-	g.daemon = &appsv1.DaemonSet{}
-	return r.Client.Get(ctx, client.ObjectKey{Namespace: g.Meta.Namespace, Name: g.Meta.Name}, g.daemon)
-}
-
-func (r *Reconciler) tendNodeAgents(ctx context.Context, s *scope, g *group, held *corev1.Secret) error {
-	live, err := r.statefulSet(ctx, g)
-	if err != nil {
-		return err
-	}
-	replicas := int(g.Count)
-	for ordinal := replicas; ordinal < replicasOf(live); ordinal++ {
-		if drained, err := r.drain(ctx, s, g.PodName(ordinal), g.Spec.Rollout.DrainTimeout); err != nil {
-			return err
-		} else if !drained {
-			replicas = ordinal + 1
-		}
-	}
-	if err := r.applyFiles(ctx, s, g, held, replicas, nil); err != nil {
-		return err
-	}
-	if s.asleep() || s.restoring() {
-		replicas = 0
-	}
-	serversDone := !slices.ContainsFunc(s.views(s.servers()), func(pod podView) bool { return !pod.ready || !pod.upToDate || pod.deleting })
-	return r.applySet(ctx, s, g, live, replicas, serversDone && s.nodes != nil)
 }

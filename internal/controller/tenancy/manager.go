@@ -45,26 +45,26 @@ func Main([]string) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := New(restConfig, ctrl.Options{
-		Metrics: server.Options{BindAddress: ":" + strconv.Itoa(MetricsPort)}, HealthProbeBindAddress: ":" + strconv.Itoa(ProbePort),
-		LeaderElection: true, LeaderElectionNamespace: virtual.SystemNamespace, LeaderElectionID: virtual.ControllerName, LeaderElectionReleaseOnCancel: true,
-		GracefulShutdownTimeout: new(5 * time.Second),
-	})
+	mgr, err := newManager(restConfig)
 	if err != nil {
 		return err
 	}
 	return errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.Start(ctrl.SetupSignalHandler()))
 }
 
-// New returns a manager of virtual clusters and their policies. options hold what depends on where it runs.
-func New(restConfig *rest.Config, options ctrl.Options) (ctrl.Manager, error) {
-	options.Scheme = runtime.NewScheme()
+// newManager returns a manager of virtual clusters and their policies.
+func newManager(restConfig *rest.Config) (ctrl.Manager, error) {
+	options := ctrl.Options{
+		Scheme: runtime.NewScheme(), Controller: config.Controller{MaxConcurrentReconciles: 16},
+		Metrics: server.Options{BindAddress: ":" + strconv.Itoa(MetricsPort)}, HealthProbeBindAddress: ":" + strconv.Itoa(ProbePort),
+		LeaderElection: true, LeaderElectionNamespace: virtual.SystemNamespace, LeaderElectionID: virtual.ControllerName, LeaderElectionReleaseOnCancel: true,
+		GracefulShutdownTimeout: new(5 * time.Second),
+	}
 	// A tenant's own objects may be many, and are its agents' business.
 	own, err := labels.Parse(virtual.TenantLabel + "," + virtual.RoleLabel + " in (" + virtual.RoleServer + "," + virtual.RoleAgent + ")")
 	if err := errors.Join(err, clientgoscheme.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
 		return nil, err
 	}
-	options.Controller = config.Controller{MaxConcurrentReconciles: 16, SkipNameValidation: options.Controller.SkipNameValidation}
 	options.Cache = cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{
 		&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{virtual.SystemNamespace: {}}, Field: fields.OneTermEqualSelector("metadata.name", virtual.ControllerName)},
 	}}
@@ -81,8 +81,8 @@ func New(restConfig *rest.Config, options ctrl.Options) (ctrl.Manager, error) {
 		return nil, err
 	}
 
-	r := &Reconciler{Client: live, Cache: mgr.GetCache(), events: mgr.GetEventRecorder(controllerName)}
-	b := ctrl.NewControllerManagedBy(mgr).Named(controllerName).
+	r := &reconciler{client: live, cache: mgr.GetCache(), events: mgr.GetEventRecorder(virtual.ControllerName)}
+	b := ctrl.NewControllerManagedBy(mgr).Named(virtual.ControllerName).
 		For(&v1alpha1.Cluster{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})))
 	for _, kind := range watched {
 		b = b.WatchesMetadata(kind, r.enqueue(func(part client.Object, cluster *v1alpha1.Cluster) bool {
@@ -101,10 +101,10 @@ func New(restConfig *rest.Config, options ctrl.Options) (ctrl.Manager, error) {
 }
 
 // enqueue has a changed object wake the virtual Clusters that it concerns.
-func (r *Reconciler) enqueue(concerns func(client.Object, *v1alpha1.Cluster) bool) handler.EventHandler {
+func (r *reconciler) enqueue(concerns func(client.Object, *v1alpha1.Cluster) bool) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []ctrl.Request) {
 		var clusters v1alpha1.ClusterList
-		_ = r.Cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy) // It fails only as the manager stops.
+		_ = r.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy) // It fails only as the manager stops.
 		for i := range clusters.Items {
 			if cluster := &clusters.Items[i]; cluster.Spec.Provider.Virtual != nil && concerns(changed, cluster) {
 				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(cluster)})

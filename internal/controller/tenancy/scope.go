@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -74,15 +72,15 @@ type group struct {
 	daemon *appsv1.DaemonSet
 }
 
-func (r *Reconciler) observe(ctx context.Context, cluster *v1alpha1.Cluster) (s *scope, err error) {
+func (r *reconciler) observe(ctx context.Context, cluster *v1alpha1.Cluster) (s *scope, err error) {
 	s = &scope{
 		now: time.Now(), cluster: cluster, memory: r.memory.of(cluster.UID),
 		applied: map[objectKey]bool{}, pending: map[string]string{}, addonsErr: errNoAPI,
 	}
-	if s.host, err = virtual.ReadHost(ctx, r.Client); err != nil {
+	if s.host, err = virtual.ReadHost(ctx, r.client); err != nil {
 		return nil, err
 	}
-	if s.accepted, err = virtual.ReadAccepted(ctx, r.Client, client.ObjectKeyFromObject(cluster)); err != nil {
+	if s.accepted, err = virtual.ReadAccepted(ctx, r.client, client.ObjectKeyFromObject(cluster)); err != nil {
 		return nil, err
 	}
 	// One that a namesake left is about to be collected.
@@ -90,7 +88,7 @@ func (r *Reconciler) observe(ctx context.Context, cluster *v1alpha1.Cluster) (s 
 		s.accepted = nil
 	}
 	var pods corev1.PodList
-	if err := r.Client.List(ctx, &pods, s.parts(virtual.RoleServer, virtual.RoleAgent)...); err != nil {
+	if err := r.client.List(ctx, &pods, s.parts(virtual.RoleServer, virtual.RoleAgent)...); err != nil {
 		return nil, err
 	}
 	s.pods = slices.SortedFunc(slices.Values(pods.Items), func(a, b corev1.Pod) int {
@@ -166,24 +164,9 @@ func (s *scope) wait(condition, reason string) {
 	}
 }
 
-// memory is what the controller keeps of a cluster between reconciles. Losing it costs only time.
-type memory struct {
-	// changed is when the spec or the phase last did.
-	changed time.Time
-	applied map[objectKey]appliedVersion
-	tenant  *tenantClient
-	// hasNoPriorities saves looking for them at every reconcile.
-	hasNoPriorities bool
-}
-
-type memories struct{ byUID sync.Map }
-
-func (m *memories) of(uid types.UID) *memory {
-	stored, _ := m.byUID.LoadOrStore(uid, &memory{applied: map[objectKey]appliedVersion{}})
-	return stored.(*memory)
-}
-
-func (m *memories) forget(uid types.UID) {
-	m.of(uid).tenant.close()
-	m.byUID.Delete(uid)
+func (s *scope) group(name string) *group {
+	if i := slices.IndexFunc(s.groups, func(g *group) bool { return g.Name == name }); i >= 0 {
+		return s.groups[i]
+	}
+	return nil
 }

@@ -22,7 +22,7 @@ import (
 const restoreFile = "restore"
 
 // askMembers reads how each server's etcd is doing. A silent one is left out.
-func (r *Reconciler) askMembers(ctx context.Context, s *scope) error {
+func (r *reconciler) askMembers(ctx context.Context, s *scope) error {
 	s.members = map[string]member.State{}
 	held, err := r.secret(ctx, s, s.servers().Meta.Name)
 	if held == nil {
@@ -51,7 +51,7 @@ func (r *Reconciler) askMembers(ctx context.Context, s *scope) error {
 }
 
 // tendServers moves their number by one at a time, and replaces them one at a time.
-func (r *Reconciler) tendServers(ctx context.Context, s *scope) error {
+func (r *reconciler) tendServers(ctx context.Context, s *scope) error {
 	g := s.servers()
 	held, err := r.secret(ctx, s, g.Meta.Name)
 	if err != nil {
@@ -112,7 +112,7 @@ func (r *Reconciler) tendServers(ctx context.Context, s *scope) error {
 }
 
 // clearServers removes them and their data for a restore. It returns nil once they are gone.
-func (r *Reconciler) clearServers(ctx context.Context, s *scope, live *appsv1.StatefulSet) error {
+func (r *reconciler) clearServers(ctx context.Context, s *scope, live *appsv1.StatefulSet) error {
 	clearing := errors.New("removing the servers and their data, for a restore")
 	clear(s.members) // One of these may await a snapshot, and must not be sent it.
 	if live != nil {
