@@ -38,10 +38,7 @@ func (s slipway) command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (s slipway) run(ctx context.Context, args ...string) error {
-	return finish(s.command(ctx, args...))
-}
-
-func finish(cmd *exec.Cmd) error {
+	cmd := s.command(ctx, args...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s %s: %w\n%s", filepath.Base(cmd.Path), strings.Join(cmd.Args[1:], " "), err, output)
 	}

@@ -50,12 +50,12 @@ func (l *lab) requireRestored(m memento, nodeCount int) {
 	for _, api := range []kubernetes.Interface{m.admin, m.robot, l.api(name)} {
 		note, err := api.CoreV1().ConfigMaps("default").Get(t.Context(), "note", metav1.GetOptions{})
 		must.Succeed(t, err)
-		equal(t, "the note", note.Data["text"], "before")
+		must.Equal(t, "the note", note.Data["text"], "before")
 	}
 	cluster := l.cluster(name)
-	equal(t, "the spec", cluster.Spec, m.cluster.Spec)
-	equal(t, "the ID", l.id(name), m.cluster.Annotations[v1alpha1.IDAnnotation])
-	equal(t, "the picked ports", cluster.Status.PortMappings, m.cluster.Status.PortMappings)
+	must.Equal(t, "the spec", cluster.Spec, m.cluster.Spec)
+	must.Equal(t, "the ID", l.id(name), m.cluster.Annotations[v1alpha1.IDAnnotation])
+	must.Equal(t, "the picked ports", cluster.Status.PortMappings, m.cluster.Status.PortMappings)
 
 	nodes := l.readyNodes(name, nodeCount)
 	pods, err := m.admin.CoreV1().Pods("").List(t.Context(), all)
@@ -69,7 +69,7 @@ func (l *lab) requireRestored(m memento, nodeCount int) {
 	for _, lease := range leases.Items {
 		traces = append(traces, lease.Name)
 	}
-	equal(t, "the traces of old machines", slices.DeleteFunc(traces, func(node string) bool { return !slices.Contains(m.machines, node) }), nil)
+	must.Equal(t, "the traces of old machines", slices.DeleteFunc(traces, func(node string) bool { return !slices.Contains(m.machines, node) }), nil)
 
 	var addresses []string
 	for node := range nodes {
@@ -97,7 +97,7 @@ kind: Secret
 metadata: {name: extra}
 stringData: {extra.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: extra}}"}`)
 	l.must("create", "cluster", "-f", file)
-	contains(t, l.must("describe", "cluster", name).stdout, "364 days left")
+	must.Contain(t, l.must("describe", "cluster", name).stdout, "364 days left")
 	l.loadApp(name)
 	l.runKeeper(name)
 	before := l.remember(name)
@@ -127,11 +127,11 @@ stringData: {extra.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: ext
 
 	l.step("with every machine destroyed, a restore brings it back", func(t *testing.T, l *lab) {
 		disks, _ := filepath.Glob(filepath.Join(l.home(), "local", "*", "machines", "*"))
-		equal(t, "the number of disks", len(disks), 2)
+		must.Equal(t, "the number of disks", len(disks), 2)
 		for _, disk := range disks {
 			must.Succeed(t, os.RemoveAll(disk))
 		}
-		contains(t, l.must(append(restore, "--yes")...).stderr, "default/data")
+		must.Contain(t, l.must(append(restore, "--yes")...).stderr, "default/data")
 		l.requireRestored(before, 2)
 		if p := l.plan(file); !p.Empty() {
 			t.Fatalf("the cluster's own file plans %+v", p)
@@ -143,12 +143,12 @@ stringData: {extra.yaml: "{apiVersion: v1, kind: Namespace, metadata: {name: ext
 		machines := l.machines(name).Names()
 		l.letYearPass(name)
 		l.fails(1, []string{"start", "cluster", name}, "expired on", "slipway renew certificates "+name)
-		contains(t, l.must("describe", "cluster", name).stdout, "slipway renew certificates "+name)
+		must.Contain(t, l.must("describe", "cluster", name).stdout, "slipway renew certificates "+name)
 
 		l.must("renew", "certificates", name)
 		l.readyNodes(name, 2)
-		equal(t, "the machines", l.machines(name).Names(), machines)
-		contains(t, l.must("describe", "cluster", name).stdout, "364 days left")
+		must.Equal(t, "the machines", l.machines(name).Names(), machines)
+		must.Contain(t, l.must("describe", "cluster", name).stdout, "364 days left")
 		// This takes the scheduler, the controller manager, the worker's kubelet and the API's way to it.
 		l.loadApp(name)
 		l.kubectl(name, "create", "deployment", "after", "--image="+appImageName)
@@ -209,13 +209,13 @@ func TestLocalRestoreFromBeforeUpgrade(t *testing.T) {
 	said := interrupted.signal(syscall.SIGKILL).stderr
 	l.must(append([]string{"upgrade", "cluster"}, upgrade[1:]...)...)
 	files, _ := filepath.Glob(filepath.Join(l.home(), "clusters", name, "backups", "*"))
-	equal(t, "the number of backups", len(files), 1)
-	contains(t, said, files[0])
+	must.Equal(t, "the number of backups", len(files), 1)
+	must.Contain(t, said, files[0])
 
 	l.start("serve").awaitOutput(name + ": served")
 	l.must("restore", files[0], "--yes")
 	l.requireRestored(before, 1)
-	equal(t, "the version", l.cluster(name).Status.KubernetesVersion, before.cluster.Status.KubernetesVersion)
+	must.Equal(t, "the version", l.cluster(name).Status.KubernetesVersion, before.cluster.Status.KubernetesVersion)
 	kept, err := backup.Open(files[0], nil)
 	must.Succeed(t, err)
 	must.Succeed(t, kept.Close())

@@ -18,6 +18,7 @@ import (
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 )
 
 // applyAsPlanned applies a file, and checks that the machines changed as its plan said and no plan is left.
@@ -28,8 +29,8 @@ func (l *lab) applyAsPlanned(cluster, file string) *plan.Plan {
 	after := l.machines(cluster)
 
 	gone := before.Where(func(m inventory.Machine) bool { return !slices.Contains(after.Names(), m.Name) })
-	equal(l.t, "the machines that went", slices.Sorted(slices.Values(gone.Names())), slices.Sorted(slices.Values(p.Machines(plan.Replace, plan.Delete))))
-	equal(l.t, "the number of machines", len(after), len(before)+p.Count(plan.Create)-p.Count(plan.Delete))
+	must.Equal(l.t, "the machines that went", slices.Sorted(slices.Values(gone.Names())), slices.Sorted(slices.Values(p.Machines(plan.Replace, plan.Delete))))
+	must.Equal(l.t, "the number of machines", len(after), len(before)+p.Count(plan.Create)-p.Count(plan.Delete))
 	l.must("plan", "-f", file, "--detailed-exitcode")
 	return p
 }
@@ -62,12 +63,12 @@ func TestLocalWorkers(t *testing.T) {
 		l.must("scale", "cluster", name, "--workers", "3")
 		l.readyNodes(name, 4)
 		for _, machine := range pool(l) {
-			equal(t, "the template of "+machine.Name, machine.Template, first.Template)
+			must.Equal(t, "the template of "+machine.Name, machine.Template, first.Template)
 		}
 		l.fails(2, []string{"scale", "cluster", name, "--workers", "1"}, "delete 2 machines", "--yes")
 		l.applyAsPlanned(name, workers("count: 1"))
 		l.readyNodes(name, 2)
-		equal(t, "the workers", pool(l).Names(), []string{first.Name})
+		must.Equal(t, "the workers", pool(l).Names(), []string{first.Name})
 	})
 
 	serve := l.start("serve")
@@ -75,17 +76,17 @@ func TestLocalWorkers(t *testing.T) {
 
 	l.step("labels and taints change in place", func(t *testing.T, l *lab) {
 		p := l.applyAsPlanned(name, workers("count: 1, labels: {tier: web}, taints: [{key: slow, effect: PreferNoSchedule}]"))
-		equal(t, "the plan", p.Changes, []plan.Change{
+		must.Equal(t, "the plan", p.Changes, []plan.Change{
 			{Action: plan.Update, Group: "pool", Machine: first.Name, Reasons: []string{"spec.workers[0].labels", "spec.workers[0].taints"}},
 		})
 		node := l.readyNodes(name, 2)[first.Name]
-		equal(t, "the label", node.Labels["tier"], "web")
-		equal(t, "the taint", hasTaint(node, "slow", corev1.TaintEffectPreferNoSchedule), true)
+		must.Equal(t, "the label", node.Labels["tier"], "web")
+		must.Equal(t, "the taint", hasTaint(node, "slow", corev1.TaintEffectPreferNoSchedule), true)
 
 		l.applyAsPlanned(name, workers("count: 1"))
 		node = l.readyNodes(name, 2)[first.Name]
-		equal(t, "the label", node.Labels["tier"], "")
-		equal(t, "the taint", hasTaint(node, "slow", corev1.TaintEffectPreferNoSchedule), false)
+		must.Equal(t, "the label", node.Labels["tier"], "")
+		must.Equal(t, "the taint", hasTaint(node, "slow", corev1.TaintEffectPreferNoSchedule), false)
 	})
 
 	l.step("what cannot change is refused, by the command line and by admission", func(_ *testing.T, l *lab) {
@@ -104,13 +105,13 @@ func TestLocalWorkers(t *testing.T) {
 
 		file := workers("count: 2, " + resized)
 		p := l.plan(file)
-		equal(t, "the plan", p.Changes, []plan.Change{
+		must.Equal(t, "the plan", p.Changes, []plan.Change{
 			{Action: plan.Replace, Group: "pool", Machine: first.Name, Reasons: []string{
 				"spec.workers[0].machine.cpus", "spec.workers[0].machine.disk", "spec.workers[0].machine.memory",
 			}},
 			{Action: plan.Create, Group: "pool", Reasons: []string{"spec.workers[0].count"}},
 		})
-		equal(t, "the budgets", p.BlockingBudgets, []plan.BlockingBudget{{Budget: "default/keep", Pod: "default/keeper", Machine: first.Name}})
+		must.Equal(t, "the budgets", p.BlockingBudgets, []plan.BlockingBudget{{Budget: "default/keep", Pod: "default/keeper", Machine: first.Name}})
 		l.fails(3, []string{"plan", "-f", file, "--detailed-exitcode"}, "LOST", "claim default/data")
 		l.fails(1, []string{"apply", "-f", file, "--no-replace", "--yes"}, "--no-replace forbids")
 		l.fails(1, []string{"apply", "-f", file, "--yes", "--timeout=3s"}, "--timeout", "Nothing is lost")
@@ -118,9 +119,9 @@ func TestLocalWorkers(t *testing.T) {
 		apply := l.start("apply", "-f", file, "--yes")
 		apply.awaitOutput("No progress for")
 		_, explanation, _ := strings.Cut(apply.stderr.String(), "No progress for")
-		contains(t, explanation, "default/keeper", "disruption budget keep")
+		must.Contain(t, explanation, "default/keeper", "disruption budget keep")
 		l.must("generate", "support-bundle", "-o", "stuck.tar.gz")
-		contains(t, testkit.Unpack(t, filepath.Join(l.dir, "stuck.tar.gz"))[name+"-support/SUMMARY.txt"], "`slipway apply` has not finished", "default/keeper")
+		must.Contain(t, testkit.Unpack(t, filepath.Join(l.dir, "stuck.tar.gz"))[name+"-support/SUMMARY.txt"], "`slipway apply` has not finished", "default/keeper")
 		l.kubectl(name, "delete", "pdb", "keep")
 		if r := apply.wait(); r.code != 0 {
 			t.Fatal(r)
@@ -129,19 +130,19 @@ func TestLocalWorkers(t *testing.T) {
 		nodes := l.readyNodes(name, 3)
 		for _, machine := range pool(l) {
 			size := nodes[machine.Name].Status.Allocatable
-			equal(t, "the size of "+machine.Name, []string{size.Cpu().String(), size.Memory().String()}, []string{"1", "1536Mi"})
-			equal(t, "its disk in MiB", size.StorageEphemeral().Value()>>20, 5<<10)
-			equal(t, "it has the old template", machine.Template == first.Template, false)
+			must.Equal(t, "the size of "+machine.Name, []string{size.Cpu().String(), size.Memory().String()}, []string{"1", "1536Mi"})
+			must.Equal(t, "its disk in MiB", size.StorageEphemeral().Value()>>20, 5<<10)
+			must.Equal(t, "it has the old template", machine.Template == first.Template, false)
 		}
-		equal(t, "the control plane", l.machines(name).InGroup(v1alpha1.ControlPlaneGroup).Names(), controlPlane)
+		must.Equal(t, "the control plane", l.machines(name).InGroup(v1alpha1.ControlPlaneGroup).Names(), controlPlane)
 	})
 
 	l.step("a bad template leaves the old machines serving", func(t *testing.T, l *lab) {
 		good := pool(l).Names()
 		t.Log(l.fails(1, []string{"apply", "--yes", "-f", workers(`count: 2, kubelet: {extraArgs: {no-such-flag: "1"}}, ` + resized)}, "no-such-flag"))
-		equal(t, "the Ready workers", pool(l).InPhase(inventory.Ready).Names(), good)
+		must.Equal(t, "the Ready workers", pool(l).InPhase(inventory.Ready).Names(), good)
 		l.applyAsPlanned(name, workers("count: 2, "+resized))
-		equal(t, "the workers", pool(l).Names(), good)
+		must.Equal(t, "the workers", pool(l).Names(), good)
 		l.readyNodes(name, 3)
 	})
 
@@ -163,7 +164,7 @@ func TestLocalWorkerGroups(t *testing.T) {
 
 	l.applyAsPlanned(name, l.spec(name, "\n  workers: [{name: green, kubernetesVersion: 1.33}]"))
 	green := l.machines(name).InGroup("green")[0].Name
-	equal(t, "its version", l.readyNodes(name, 2)[green].Status.NodeInfo.KubeletVersion, "v1.33.4")
+	must.Equal(t, "its version", l.readyNodes(name, 2)[green].Status.NodeInfo.KubeletVersion, "v1.33.4")
 
 	// With no workers left, the control plane takes the pods.
 	l.applyAsPlanned(name, l.spec(name, "\n  workers: [{name: green, kubernetesVersion: 1.33, count: 0}]"))
@@ -192,10 +193,10 @@ func TestLocalStartWithABrokenWorker(t *testing.T) {
 	spared := l.start("apply", "-f", workers("{disabled: true}"), "--no-replace")
 	spared.awaitOutput("No progress for")
 	spared.signal(syscall.SIGINT)
-	equal(t, "the worker's phase", l.machines(name)[1].Phase, inventory.NotReady)
+	must.Equal(t, "the worker's phase", l.machines(name)[1].Phase, inventory.NotReady)
 
 	p := l.applyAsPlanned(name, workers("{unhealthyTimeout: 1s}"))
-	equal(t, "the plan", p.Changes, []plan.Change{{Action: plan.Replace, Group: "md-0", Machine: worker, Reasons: []string{plan.ReasonUnhealthy}}})
+	must.Equal(t, "the plan", p.Changes, []plan.Change{{Action: plan.Replace, Group: "md-0", Machine: worker, Reasons: []string{plan.ReasonUnhealthy}}})
 	l.readyNodes(name, 2)
 }
 
@@ -210,7 +211,7 @@ func TestLocalControlPlanes(t *testing.T) {
 			l.applyAsPlanned(name, controlPlanes(count))
 			l.readyNodes(name, count)
 			l.requireMembers(name, v1alpha1.ControlPlaneGroup, count)
-			equal(t, "the data", l.kubectl(name, "get", "configmap", "note", "-o", "jsonpath={.data.text}"), "kept")
+			must.Equal(t, "the data", l.kubectl(name, "get", "configmap", "note", "-o", "jsonpath={.data.text}"), "kept")
 		}
 	}
 	l.must("create", "cluster", "-f", controlPlanes(1))

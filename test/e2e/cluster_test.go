@@ -21,7 +21,7 @@ import (
 func TestLocalCluster(t *testing.T) {
 	const demo = "demo"
 	l := newLab(t)
-	contains(t, l.must("create", "cluster", demo, "--workers", "2").stdout, "1 control plane, 2 workers", "slipway-demo")
+	must.Contain(t, l.must("create", "cluster", demo, "--workers", "2").stdout, "1 control plane, 2 workers", "slipway-demo")
 	l.readyNodes(demo, 3)
 	machines := l.machines(demo)
 	workers := machines.InGroup("md-0").Names()
@@ -56,28 +56,28 @@ spec: {podSelector: {matchLabels: {app: server}}, policyTypes: [Ingress]}`)
 		l.kubectl(demo, "exec", "keeper", "--", "/app", "write", "/data/note", "kept")
 		l.kubectl(demo, "delete", "pod", "keeper")
 		l.runKeeper(demo)
-		equal(t, "the note", l.kubectl(demo, "exec", "keeper", "--", "/app", "read", "/data/note"), "kept")
+		must.Equal(t, "the note", l.kubectl(demo, "exec", "keeper", "--", "/app", "read", "/data/note"), "kept")
 	})
 
 	l.step("logs and port-forward work", func(t *testing.T, l *lab) {
-		contains(t, l.kubectl(demo, "logs", "server"), "serving as server")
+		must.Contain(t, l.kubectl(demo, "logs", "server"), "serving as server")
 		l.start(kubectlArgs(demo, "port-forward", "pod/server", "18080:8080")...).awaitOutput("Forwarding from 127.0.0.1:18080")
 		body, err := httpGet("http://127.0.0.1:18080")
 		must.Succeed(t, err)
-		equal(t, "the answer", body, "server")
+		must.Equal(t, "the answer", body, "server")
 	})
 
 	l.step("get and describe show it", func(t *testing.T, l *lab) {
-		equal(t, "the phase", l.cluster(demo).Status.Phase, v1alpha1.ClusterReady)
-		contains(t, l.must("get", "clusters").stdout, "demo", "Ready", "1/1", "2/2")
-		contains(t, l.must("describe", "cluster", demo).stdout, append(machines.Names(), "WorkersReady", "days left")...)
-		contains(t, l.must("get", "kubeconfig", demo).stdout, "server: "+l.config(demo).Host)
+		must.Equal(t, "the phase", l.cluster(demo).Status.Phase, v1alpha1.ClusterReady)
+		must.Contain(t, l.must("get", "clusters").stdout, "demo", "Ready", "1/1", "2/2")
+		must.Contain(t, l.must("describe", "cluster", demo).stdout, append(machines.Names(), "WorkersReady", "days left")...)
+		must.Contain(t, l.must("get", "kubeconfig", demo).stdout, "server: "+l.config(demo).Host)
 	})
 
 	l.step("creating it again confirms it, and another spec is refused", func(t *testing.T, l *lab) {
 		l.must("create", "cluster", demo, "--workers", "2")
 		l.fails(1, []string{"create", "cluster", demo, "--workers", "3"}, "another spec", "spec.workers[0].count")
-		equal(t, "the machines", l.machines(demo).Names(), machines.Names())
+		must.Equal(t, "the machines", l.machines(demo).Names(), machines.Names())
 		l.readyNodes(demo, 3)
 	})
 
@@ -96,16 +96,16 @@ spec: {podSelector: {matchLabels: {app: server}}, policyTypes: [Ingress]}`)
 			}
 		}
 		l.must("delete", "cluster", "solo", "--yes")
-		equal(t, "what is left of solo", l.traces("solo", id), nil)
+		must.Equal(t, "what is left of solo", l.traces("solo", id), nil)
 		l.readyNodes(demo, 3)
-		equal(t, "the answer", l.kubectl(demo, callServer...), "server")
+		must.Equal(t, "the answer", l.kubectl(demo, callServer...), "server")
 	})
 
 	comesBack := func(t *testing.T, l *lab) {
-		equal(t, "the phase", l.cluster(demo).Status.Phase, v1alpha1.ClusterStopped)
+		must.Equal(t, "the phase", l.cluster(demo).Status.Phase, v1alpha1.ClusterStopped)
 		l.fails(1, []string{"scale", "cluster", demo, "--workers", "3"}, "slipway start cluster demo")
 		l.must("start", "cluster", demo)
-		equal(t, "the machines", l.machines(demo).Names(), machines.Names())
+		must.Equal(t, "the machines", l.machines(demo).Names(), machines.Names())
 		l.readyNodes(demo, 3)
 		l.kubectlUntil(demo, "kept", "exec", "keeper", "--", "/app", "read", "/data/note")
 		l.kubectlUntil(demo, "server", callServer...)
@@ -117,7 +117,7 @@ spec: {podSelector: {matchLabels: {app: server}}, policyTypes: [Ingress]}`)
 	l.step("and after stop", func(t *testing.T, l *lab) {
 		l.must("stop", "cluster", demo)
 		for _, machine := range machines {
-			equal(t, "the processes of "+machine.Name, processesIn(l.id(demo), machine.Name), nil)
+			must.Equal(t, "the processes of "+machine.Name, processesIn(l.id(demo), machine.Name), nil)
 		}
 		comesBack(t, l)
 	})
@@ -125,7 +125,7 @@ spec: {podSelector: {matchLabels: {app: server}}, policyTypes: [Ingress]}`)
 	l.step("delete leaves nothing", func(t *testing.T, l *lab) {
 		l.fails(2, []string{"delete", "cluster", demo}, "--yes")
 		l.deleteWithoutTrace(demo)
-		contains(t, l.must("delete", "cluster", demo).stdout, "nothing to delete")
+		must.Contain(t, l.must("delete", "cluster", demo).stdout, "nothing to delete")
 	})
 }
 

@@ -108,7 +108,7 @@ kind: Service
 metadata: {name: outer-dns, namespace: kube-system}
 spec: {type: NodePort, selector: {k8s-app: kube-dns}, ports: [{port: 53, nodePort: 30053, protocol: UDP}]}`)
 		l.awaitPod(name, "web")
-		equal(t, "the file", l.kubectl(name, "exec", "web", "--", "/app", "read", "/shared/greeting"), "hello from the host")
+		must.Equal(t, "the file", l.kubectl(name, "exec", "web", "--", "/app", "read", "/shared/greeting"), "hello from the host")
 		awaitAnswer(t, "http://127.0.0.1:18081", "web")
 		l.kubectlUntil(name, "web", "exec", "web", "--", "/app", "get", "http://web:8080")
 	})
@@ -131,7 +131,7 @@ spec: {type: NodePort, selector: {k8s-app: kube-dns}, ports: [{port: 53, nodePor
 	})
 
 	l.must("delete", "cluster", "-f", file, "--yes")
-	equal(t, "the engine's inventory", engine.Inventory(t), before)
+	must.Equal(t, "the engine's inventory", engine.Inventory(t), before)
 }
 
 const dockerEKSA = `
@@ -167,7 +167,7 @@ func TestDockerEKSAnywhere(t *testing.T) {
 	l.step("create a cluster that manages itself, without the socket", func(t *testing.T, l *lab) {
 		l.must("create", "cluster", "-f", hub("1.33", 1))
 		l.readyNodes("hub", 2)
-		equal(t, "the management", l.cluster("hub").Spec.Management.Mode, v1alpha1.ManagementSelf)
+		must.Equal(t, "the management", l.cluster("hub").Spec.Management.Mode, v1alpha1.ManagementSelf)
 		containers, err := engine.ContainerList(t.Context(), client.ContainerListOptions{})
 		must.Succeed(t, err)
 		var holders []string
@@ -178,7 +178,7 @@ func TestDockerEKSAnywhere(t *testing.T) {
 				}
 			}
 		}
-		equal(t, "who holds the socket", holders, []string{"/slipway-" + l.id("hub") + "-hub_endpoint"})
+		must.Equal(t, "who holds the socket", holders, []string{"/slipway-" + l.id("hub") + "-hub_endpoint"})
 	})
 	l.step("scale", func(_ *testing.T, l *lab) {
 		l.must("upgrade", "cluster", "-f", hub("1.33", 2), "--yes")
@@ -186,16 +186,14 @@ func TestDockerEKSAnywhere(t *testing.T) {
 		l.must("upgrade", "cluster", "-f", hub("1.33", 1), "--yes")
 		l.readyNodes("hub", 2)
 	})
-	l.step("upgrade", func(t *testing.T, l *lab) {
+	l.step("upgrade", func(_ *testing.T, l *lab) {
 		l.must("upgrade", "cluster", "-f", hub("1.34", 1), "--yes")
-		for _, node := range l.readyNodes("hub", 2) {
-			contains(t, node.Status.NodeInfo.KubeletVersion, "v1.34.")
-		}
+		l.allAtDefaultVersion("hub", 2)
 	})
 	l.step("stop and start", func(t *testing.T, l *lab) {
 		machines := l.machines("hub").Names()
 		l.must("stop", "cluster", "hub")
-		equal(t, "the phase", l.cluster("hub").Status.Phase, v1alpha1.ClusterStopped)
+		must.Equal(t, "the phase", l.cluster("hub").Status.Phase, v1alpha1.ClusterStopped)
 		// A reboot of the computer would stop these too.
 		for _, part := range []string{"gateway", "endpoint"} {
 			_, err := engine.ContainerKill(t.Context(), "slipway-"+l.id("hub")+"-hub_"+part, client.ContainerKillOptions{})
@@ -203,7 +201,7 @@ func TestDockerEKSAnywhere(t *testing.T) {
 		}
 		l.must("start", "cluster", "hub")
 		l.readyNodes("hub", 2)
-		equal(t, "the machines", l.machines("hub").Names(), machines)
+		must.Equal(t, "the machines", l.machines("hub").Names(), machines)
 	})
 	l.step("a workload cluster with external etcd", func(t *testing.T, l *lab) {
 		hubs := engine.Inventory(t)
@@ -212,9 +210,9 @@ func TestDockerEKSAnywhere(t *testing.T) {
 		l.readyNodes("web", 2)
 		l.fails(1, []string{"delete", "cluster", "hub", "--yes"}, "web")
 		l.must("delete", "cluster", "-f", web, "--yes")
-		equal(t, "the engine's inventory", engine.Inventory(t), hubs)
+		must.Equal(t, "the engine's inventory", engine.Inventory(t), hubs)
 	})
 
 	l.must("delete", "cluster", "-f", hub("1.34", 1), "--yes")
-	equal(t, "the engine's inventory", engine.Inventory(t), before)
+	must.Equal(t, "the engine's inventory", engine.Inventory(t), before)
 }

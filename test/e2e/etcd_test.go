@@ -59,11 +59,11 @@ func (l *lab) requireMembers(cluster, group string, want int) {
 	must.Succeed(l.t, err)
 	var voters []string
 	for _, member := range list.Members {
-		equal(l.t, member.Name+" is a learner", member.IsLearner, false)
+		must.Equal(l.t, member.Name+" is a learner", member.IsLearner, false)
 		voters = append(voters, member.Name)
 	}
-	equal(l.t, "etcd's members", slices.Sorted(slices.Values(voters)), slices.Sorted(slices.Values(holders.Names())))
-	equal(l.t, "the number of members", len(voters), want)
+	must.Equal(l.t, "etcd's members", slices.Sorted(slices.Values(voters)), slices.Sorted(slices.Values(holders.Names())))
+	must.Equal(l.t, "the number of members", len(voters), want)
 }
 
 func TestLocalExternalEtcd(t *testing.T) {
@@ -76,13 +76,13 @@ func TestLocalExternalEtcd(t *testing.T) {
 	members := func(count int) string {
 		return l.spec(name, "\n  kubernetesVersion: %s\n  etcd: {count: %d}\n  controlPlane: {healthCheck: {unhealthyTimeout: 15s}}", version, count)
 	}
-	contains(t, l.must("create", "cluster", "-f", members(3)).stdout, "3 etcd members")
+	must.Contain(t, l.must("create", "cluster", "-f", members(3)).stdout, "3 etcd members")
 	before := l.remember(name)
 	controlPlane := l.machines(name).InGroup(v1alpha1.ControlPlaneGroup).Names()
 	intact := func(t *testing.T, l *lab, count int) {
 		t.Helper()
 		l.requireMembers(name, v1alpha1.EtcdGroup, count)
-		equal(t, "the control plane", l.machines(name).InGroup(v1alpha1.ControlPlaneGroup).Names(), controlPlane)
+		must.Equal(t, "the control plane", l.machines(name).InGroup(v1alpha1.ControlPlaneGroup).Names(), controlPlane)
 		l.kubectlUntil(name, "before", "get", "configmap", "note", "-o", "jsonpath={.data.text}")
 	}
 	resize := func(count int) func(*testing.T, *lab) {
@@ -95,7 +95,7 @@ func TestLocalExternalEtcd(t *testing.T) {
 	l.step("its CA is its own, and the key is on no machine", func(t *testing.T, l *lab) {
 		intact(t, l, 3)
 		for _, machine := range l.machines(name) {
-			equal(t, "etcd's CA key is on "+machine.Name,
+			must.Equal(t, "etcd's CA key is on "+machine.Name,
 				strings.Contains(l.inMachine(name, machine.Name, "ls", "/etc/kubernetes/pki/etcd"), "ca.key"), false)
 		}
 		l.fails(2, []string{"scale", "cluster", name, "--etcd", "4"}, "must be odd")
@@ -115,11 +115,11 @@ func TestLocalExternalEtcd(t *testing.T) {
 	l.step("5 to 3", resize(3))
 	l.step("an upgrade replaces etcd, and then the control plane", func(t *testing.T, l *lab) {
 		version = "1.34"
-		equal(t, "the machines replaced", len(l.applyAsPlanned(name, members(3)).Changes), 4)
+		must.Equal(t, "the machines replaced", len(l.applyAsPlanned(name, members(3)).Changes), 4)
 		machines := l.machines(name)
 		newest := machines[len(machines)-1]
 		for _, member := range machines.InGroup(v1alpha1.EtcdGroup) {
-			equal(t, member.Name+" is older than the control plane", member.Created.Before(&newest.Created), true)
+			must.Equal(t, member.Name+" is older than the control plane", member.Created.Before(&newest.Created), true)
 		}
 		controlPlane = []string{newest.Name}
 		intact(t, l, 3)
@@ -131,7 +131,7 @@ func TestLocalExternalEtcd(t *testing.T) {
 		l.kill(name, machines[1])
 		l.fails(1, []string{"apply", "-f", members(3), "--yes"}, "etcd has lost its majority", "slipway start")
 		l.must("start", "cluster", name)
-		equal(t, "the machines", l.machines(name).Names(), machines)
+		must.Equal(t, "the machines", l.machines(name).Names(), machines)
 		intact(t, l, 3)
 	})
 	l.step("its certificates are renewed", func(t *testing.T, l *lab) {

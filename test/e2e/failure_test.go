@@ -38,9 +38,9 @@ func TestLocalInterruptedCreate(t *testing.T) {
 		create := l.start(args...)
 		create.awaitOutput("Creating the machines")
 		r := create.signal(syscall.SIGINT)
-		equal(t, "the exit status", r.code, 1)
-		contains(t, r.stderr, "interrupted", "same command again", "slipway delete cluster resumed")
-		contains(t, l.must("describe", "cluster", "resumed").stdout, "Unfinished")
+		must.Equal(t, "the exit status", r.code, 1)
+		must.Contain(t, r.stderr, "interrupted", "same command again", "slipway delete cluster resumed")
+		must.Contain(t, l.must("describe", "cluster", "resumed").stdout, "Unfinished")
 	})
 
 	l.step("a second command waits for the first, and finishes it when that is killed", func(t *testing.T, l *lab) {
@@ -59,12 +59,12 @@ func TestLocalInterruptedCreate(t *testing.T) {
 		id := l.id("resumed")
 		must.Succeed(t, os.RemoveAll(filepath.Join(l.home(), "clusters")))
 		t.Cleanup(func() { l.run("delete", "cluster", "resumed", "--id", id, "--yes") })
-		contains(t, l.must("delete", "cluster", "resumed", "--yes").stderr, "--id "+id)
+		must.Contain(t, l.must("delete", "cluster", "resumed", "--yes").stderr, "--id "+id)
 		if len(processesIn(id)) == 0 {
 			t.Fatal("a cluster that the state folder does not know was deleted unasked")
 		}
 		l.must("delete", "cluster", "resumed", "--id", id, "--yes")
-		equal(t, "what is left", l.traces("resumed", id), nil)
+		must.Equal(t, "what is left", l.traces("resumed", id), nil)
 	})
 }
 
@@ -85,21 +85,21 @@ func TestLocalFailedBootstrap(t *testing.T) {
 			file := l.spec("broken", "\n  controlPlane: %s", test.controlPlane)
 			t.Log(l.fails(1, []string{"create", "cluster", "-f", file}, test.log, "'s log:", "kept for inspection"))
 
-			equal(t, "the phase", l.cluster("broken").Status.Phase, v1alpha1.ClusterFailed)
+			must.Equal(t, "the phase", l.cluster("broken").Status.Phase, v1alpha1.ClusterFailed)
 			machine := l.machines("broken")[0]
-			equal(t, "the machine's phase", machine.Phase, inventory.Failed)
-			contains(t, l.inMachine("broken", machine.Name, "ls", "/var/log"), "containerd.log")
+			must.Equal(t, "the machine's phase", machine.Phase, inventory.Failed)
+			must.Contain(t, l.inMachine("broken", machine.Name, "ls", "/var/log"), "containerd.log")
 			evidence := testkit.Unpack(t, filepath.Join(l.home(), "clusters", "broken", "support.tar.gz"))
-			contains(t, evidence["broken-support/SUMMARY.txt"], "`slipway create cluster` failed", machine.Name+" is Failed")
-			contains(t, evidence["broken-support/machines/"+machine.Name+".log"], test.log)
+			must.Contain(t, evidence["broken-support/SUMMARY.txt"], "`slipway create cluster` failed", machine.Name+" is Failed")
+			must.Contain(t, evidence["broken-support/machines/"+machine.Name+".log"], test.log)
 			if test.full {
 				return
 			}
 
 			// A mended file starts over. With no pod network, only a registered Node is waited for.
 			r := l.must("apply", "-f", l.spec("broken", "\n  network: {cni: none}"))
-			contains(t, r.stdout, "no pod network")
-			contains(t, l.kubectl("broken", "get", "nodes"), "NotReady")
+			must.Contain(t, r.stdout, "no pod network")
+			must.Contain(t, l.kubectl("broken", "get", "nodes"), "NotReady")
 			l.deleteWithoutTrace("broken")
 		})
 	}

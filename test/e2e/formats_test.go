@@ -93,10 +93,10 @@ nodes:
 
 	l.step("labels, taints, patches and feature gates hold", func(t *testing.T, l *lab) {
 		node := l.readyNodes(name, 2)[worker]
-		equal(t, "the labels", []string{node.Labels["tier"], node.Labels["public"]}, []string{"web", "true"})
-		equal(t, "the taint", hasTaint(node, "dedicated", corev1.TaintEffectNoSchedule), true)
-		equal(t, "maxPods", node.Status.Capacity.Pods().Value(), 77)
-		contains(t, node.Spec.PodCIDR, "10.120.")
+		must.Equal(t, "the labels", []string{node.Labels["tier"], node.Labels["public"]}, []string{"web", "true"})
+		must.Equal(t, "the taint", hasTaint(node, "dedicated", corev1.TaintEffectNoSchedule), true)
+		must.Equal(t, "maxPods", node.Status.Capacity.Pods().Value(), 77)
+		must.Contain(t, node.Spec.PodCIDR, "10.120.")
 		server := l.argumentsOf(name, controlPlane, "kube-apiserver")
 		hasArgument(t, server, "--event-ttl=2h")
 		hasArgument(t, server, "--feature-gates=ContainerStopSignals=true")
@@ -104,7 +104,7 @@ nodes:
 
 	l.step("the API is at its port, under its extra name", func(t *testing.T, l *lab) {
 		config := l.config(name)
-		equal(t, "the server", config.Host, "https://127.0.0.1:16443")
+		must.Equal(t, "the server", config.Host, "https://127.0.0.1:16443")
 		config.ServerName = "api.example.test"
 		_, err := kubernetes.NewForConfigOrDie(config).Discovery().ServerVersion()
 		must.Succeed(t, err)
@@ -128,7 +128,7 @@ kind: Service
 metadata: {name: web}
 spec: {type: NodePort, selector: {app: web}, ports: [{port: 8080, nodePort: 30080}]}`)
 		l.awaitPod(name, "web")
-		equal(t, "the file", l.kubectl(name, "exec", "web", "--", "/app", "read", "/shared/greeting"), "hello from the host")
+		must.Equal(t, "the file", l.kubectl(name, "exec", "web", "--", "/app", "read", "/shared/greeting"), "hello from the host")
 		l.fails(1, []string{"exec", worker, "--cluster", name, "--", "touch", "/shared/new"}, "Read-only file system")
 		awaitAnswer(t, "http://127.0.0.1:18081", "web")
 		awaitAnswer(t, "http://127.0.0.1:18082", "web")
@@ -162,12 +162,12 @@ spec:
 {apiVersion: v1, kind: Namespace, metadata: {name: default}}
 `)
 		l.must("apply", "-f", withAddon, "--no-replace")
-		equal(t, "the widget", l.kubectl(name, "get", "widget", "first", "-n", "widgets", "-o", "jsonpath={.spec.text}"), awkward)
+		must.Equal(t, "the widget", l.kubectl(name, "get", "widget", "first", "-n", "widgets", "-o", "jsonpath={.spec.text}"), awkward)
 
 		l.must("apply", "-f", file, "--provider", "local", "--no-replace")
 		l.kubectl(name, "wait", "--for=delete", "crd/widgets.example.test", "namespace/widgets", "--timeout="+patience.String())
-		equal(t, "the default namespace", l.kubectl(name, "get", "namespace", "default", "-o", "jsonpath={.status.phase}"), "Active")
-		equal(t, "the machines", l.machines(name).Names(), machines.Names())
+		must.Equal(t, "the default namespace", l.kubectl(name, "get", "namespace", "default", "-o", "jsonpath={.status.phase}"), "Active")
+		must.Equal(t, "the machines", l.machines(name).Names(), machines.Names())
 	})
 }
 
@@ -268,11 +268,11 @@ spec:
 	l.step("labels, taints and kubelet's settings hold", func(t *testing.T, l *lab) {
 		nodes := l.readyNodes(name, 2)
 		_, hasRole := nodes[worker].Labels["node-role.kubernetes.io/worker"]
-		equal(t, "the role", hasRole, true)
-		equal(t, "the labels", []string{nodes[controlPlane].Labels["zone"], nodes[worker].Labels["tier"]}, []string{"a", "1"})
-		equal(t, "the worker's taint", hasTaint(nodes[worker], "costly", corev1.TaintEffectPreferNoSchedule), true)
-		equal(t, "the control plane's", hasTaint(nodes[controlPlane], "node-role.kubernetes.io/control-plane", corev1.TaintEffectNoSchedule), true)
-		equal(t, "maxPods", new(nodes[worker]).Status.Capacity.Pods().Value(), 55)
+		must.Equal(t, "the role", hasRole, true)
+		must.Equal(t, "the labels", []string{nodes[controlPlane].Labels["zone"], nodes[worker].Labels["tier"]}, []string{"a", "1"})
+		must.Equal(t, "the worker's taint", hasTaint(nodes[worker], "costly", corev1.TaintEffectPreferNoSchedule), true)
+		must.Equal(t, "the control plane's", hasTaint(nodes[controlPlane], "node-role.kubernetes.io/control-plane", corev1.TaintEffectNoSchedule), true)
+		must.Equal(t, "maxPods", new(nodes[worker]).Status.Capacity.Pods().Value(), 55)
 	})
 
 	l.step("a token from the issuer logs in, and is audited", func(t *testing.T, l *lab) {
@@ -283,15 +283,15 @@ spec:
 				t.Context(), &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 			if err == nil {
 				// The prefix has passed through YAML, cloud-config, kubeadm and kubelet.
-				equal(t, "the user", review.Status.UserInfo.Username, awkward+"operator")
+				must.Equal(t, "the user", review.Status.UserInfo.Username, awkward+"operator")
 				hasArgument(t, review.Status.UserInfo.Groups, "admins")
 			}
 			return err
 		})
 		config.BearerToken = site.token(t, "kubernetes", "stranger")
 		_, err := kubernetes.NewForConfigOrDie(config).Discovery().ServerVersion()
-		equal(t, "a token without the required claim is refused", apierrors.IsUnauthorized(err), true)
-		contains(t, l.inMachine(name, controlPlane, "cat", "/var/log/kubernetes/audit/audit.log"), "selfsubjectreviews")
+		must.Equal(t, "a token without the required claim is refused", apierrors.IsUnauthorized(err), true)
+		must.Contain(t, l.inMachine(name, controlPlane, "cat", "/var/log/kubernetes/audit/audit.log"), "selfsubjectreviews")
 	})
 
 	l.step("a pod pulls through the mirror, and what it lacks is sought through the proxy", func(t *testing.T, l *lab) {
@@ -313,10 +313,10 @@ spec:
 		l.must("generate", "support-bundle", "-o", "support.tar.gz")
 		files := testkit.Unpack(t, filepath.Join(l.dir, "support.tar.gz"))
 		for _, file := range []string{"plane/manager.log", "plane/machines.yaml", "cluster/nodes.yaml", "cluster/pods.txt", "machines/" + worker + ".log"} {
-			contains(t, files[name+"-support/"+file], worker)
+			must.Contain(t, files[name+"-support/"+file], worker)
 		}
 		output += fmt.Sprint(files)
-		equal(t, "a private key was seen", strings.Contains(output, "PRIVATE KEY"), false)
-		equal(t, "the password was seen", strings.Contains(output, "marker-7f3a"), false)
+		must.Equal(t, "a private key was seen", strings.Contains(output, "PRIVATE KEY"), false)
+		must.Equal(t, "the password was seen", strings.Contains(output, "marker-7f3a"), false)
 	})
 }

@@ -65,8 +65,8 @@ func (s gitSite) checkCreated(l *lab, path string) {
 	local, err := os.ReadFile(state.Home(l.home()).Cluster("hub").SpecPath())
 	must.Succeed(l.t, err)
 	fresh := s.Clone(l.t, s.repository, "main")
-	equal(l.t, "the file in git", fresh.Read(path), string(local))
-	contains(l.t, l.must("describe", "cluster", "hub").stdout, "main@sha1:"+fresh.Head())
+	must.Equal(l.t, "the file in git", fresh.Read(path), string(local))
+	must.Contain(l.t, l.must("describe", "cluster", "hub").stdout, "main@sha1:"+fresh.Head())
 }
 
 // push pushes a change, spares the test Flux's minute between fetches, and waits until a cluster has it and is Ready.
@@ -84,10 +84,7 @@ func (s gitSite) push(l *lab, cluster string, c *githost.Clone) {
 }
 
 func (s gitSite) checkNoSecret(t *testing.T) {
-	history := s.Clone(t, s.repository, "main").History()
-	for _, secret := range []string{s.Token, s.Passphrase, s.registry.login.Password, "PRIVATE KEY-----"} {
-		equal(t, "whether a commit holds "+secret, strings.Contains(history, secret), false)
-	}
+	s.Clone(t, s.repository, "main").MustHoldNone(s.Token, s.Passphrase, s.registry.login.Password)
 }
 
 func (l *lab) workerTemplate() string {
@@ -107,10 +104,10 @@ func TestGitOpsCluster(t *testing.T) {
 	l.readyNodes("hub", 4)
 	s.push(l, "hub", c.Replace(path, "count: 3", "count: 1"))
 	l.readyNodes("hub", 2)
-	equal(t, "the workers' template", l.workerTemplate(), template)
+	must.Equal(t, "the workers' template", l.workerTemplate(), template)
 
 	l.deleteWithoutTrace("hub")
-	equal(t, "the deploy keys", s.DeployKeys(), nil)
+	must.Equal(t, "the deploy keys", s.DeployKeys(), nil)
 	s.checkNoSecret(t)
 }
 
@@ -128,18 +125,16 @@ func TestGitOpsLifecycle(t *testing.T) {
 
 	l.step("a pushed version upgrades the cluster", func(t *testing.T, l *lab) {
 		s.push(l, "hub", clone(t).Replace(path, `"1.33"`, `"1.34"`))
-		for _, node := range l.readyNodes("hub", 1) {
-			contains(t, node.Status.NodeInfo.KubeletVersion, "v1.34.")
-		}
+		l.allAtDefaultVersion("hub", 1)
 	})
 	l.step("an invalid commit changes no machine", func(t *testing.T, l *lab) {
 		before, c := l.machines("hub").Names(), clone(t)
 		c.Replace(path, "count: 0", "count: -1").Push()
 		l.fails(1, []string{"create", "cluster", "-f", l.spec("early", " {management: {cluster: hub}, gitOps: {}}")}, "Flux cannot apply", "The commit is pushed")
-		contains(t, l.must("describe", "cluster", "hub").stdout, "Git error:", "spec.workers[0].count")
+		must.Contain(t, l.must("describe", "cluster", "hub").stdout, "Git error:", "spec.workers[0].count")
 		s.push(l, "hub", clone(t).Replace(path, "count: -1", "count: 0").Remove("infra/k8s/early"))
 		l.must("delete", "cluster", "early", "--yes")
-		equal(t, "the machines", l.machines("hub").Names(), before)
+		must.Equal(t, "the machines", l.machines("hub").Names(), before)
 	})
 	l.step("a pushed folder makes a workload cluster, which outlives a restore, and delete removes that folder alone", func(t *testing.T, l *lab) {
 		before := clone(t)
@@ -150,16 +145,16 @@ func TestGitOpsLifecycle(t *testing.T) {
 		l.must("restore", "web.backup", "--yes")
 		l.kubectl("web", "get", "configmap", "kept")
 		l.kubectlUntil("hub", clone(t).Head(), "get", "swc", "web", "-o", "jsonpath={.status.gitOps.revision}")
-		equal(t, "the ID", l.id("web"), id)
+		must.Equal(t, "the ID", l.id("web"), id)
 		l.must("delete", "cluster", "web", "--yes")
-		equal(t, "what differs", clone(t).Git("diff", "--stat", before.Head()), "")
+		must.Equal(t, "what differs", clone(t).Git("diff", "--stat", before.Head()), "")
 	})
 	l.step("a restored management cluster follows git again", func(t *testing.T, l *lab) {
 		l.must("backup", "hub", "-o", "hub.backup")
 		l.must("restore", "hub.backup", "--yes")
 		l.must("scale", "cluster", "hub", "--workers", "1")
 		l.readyNodes("hub", 2)
-		contains(t, clone(t).Read(path), "count: 1 # To begin with.")
+		must.Contain(t, clone(t).Read(path), "count: 1 # To begin with.")
 	})
 	l.deleteWithoutTrace("hub")
 	s.checkNoSecret(t)
@@ -200,17 +195,17 @@ spec:
 
 	d.wanted.Workers.Count = 2
 	after := d.settled()
-	equal(t, "the control plane", after.InGroup(v1alpha1.ControlPlaneGroup).Names(), before.InGroup(v1alpha1.ControlPlaneGroup).Names())
-	equal(t, "whether the template is new", d.workerTemplate() != template, true)
-	equal(t, "the generation", d.cluster("hub").Generation, generation+1)
-	equal(t, "the workers' revision", d.kubectl("hub", "get", "machinedeployments", "-o", `jsonpath={..annotations.machinedeployment\.clusters\.x-k8s\.io/revision}`), "2")
+	must.Equal(t, "the control plane", after.InGroup(v1alpha1.ControlPlaneGroup).Names(), before.InGroup(v1alpha1.ControlPlaneGroup).Names())
+	must.Equal(t, "whether the template is new", d.workerTemplate() != template, true)
+	must.Equal(t, "the generation", d.cluster("hub").Generation, generation+1)
+	must.Equal(t, "the workers' revision", d.kubectl("hub", "get", "machinedeployments", "-o", `jsonpath={..annotations.machinedeployment\.clusters\.x-k8s\.io/revision}`), "2")
 	var sizes [][]int64
 	for _, vm := range d.sim.VCenter.VMs() {
 		if strings.HasPrefix(vm.Name, "hub-md-0-") {
 			sizes = append(sizes, []int64{int64(vm.CPUs), vm.MemoryBytes >> 20, vm.DiskBytes >> 30})
 		}
 	}
-	equal(t, "the workers' CPUs, MiB of memory and GiB of disk", sizes, [][]int64{{1, 10196, 50}, {1, 10196, 50}})
+	must.Equal(t, "the workers' CPUs, MiB of memory and GiB of disk", sizes, [][]int64{{1, 10196, 50}, {1, 10196, 50}})
 
 	d.step("a pushed folder makes a workload cluster, with its manager's login", func(t *testing.T, d datacenter) {
 		web := d.sim.NewCluster(vmlab.VSphere, "web")

@@ -3,26 +3,20 @@
 package e2e
 
 import (
-	"archive/tar"
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/empty"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/must"
+	"slipway.dev/slipway/internal/testkit/scratch"
 )
 
 const appImageName = "example.test/app:1"
@@ -33,9 +27,7 @@ var appBinary = sync.OnceValues(func() ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "app"), "./testdata/app")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := build.Run(); err != nil {
+	if _, err := testkit.Go("", nil, "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "app"), "./testdata/app"); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(dir, "app"))
@@ -44,23 +36,8 @@ var appBinary = sync.OnceValues(func() ([]byte, error) {
 // appImage returns an image of testdata/app, at /app, that serves on port 8080.
 func appImage(t *testing.T) v1.Image {
 	t.Helper()
-	binary, err := appBinary()
-	must.Succeed(t, err)
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	must.Succeed(t, w.WriteHeader(&tar.Header{Name: "app", Mode: 0o755, Size: int64(len(binary))}))
-	_, err = w.Write(binary)
-	must.Succeed(t, errors.Join(err, w.Close()))
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil })
-	must.Succeed(t, err)
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: []string{"/app", "serve"}, User: "65534"},
-	})
-	must.Succeed(t, err)
-	image, err = mutate.AppendLayers(image, layer)
-	must.Succeed(t, err)
-	return image
+	files := map[string][]byte{"app": must.Get(appBinary())(t)}
+	return must.Get(scratch.Image(v1.Config{Entrypoint: []string{"/app", "serve"}, User: "65534"}, files))(t)
 }
 
 // loadApp puts the app's image on the cluster's nodes, from an archive such as `docker save` writes.

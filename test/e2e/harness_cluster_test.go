@@ -113,7 +113,7 @@ func (l *lab) readyNodes(cluster string, want int) map[string]corev1.Node {
 		nodes[node.Name], names = node, append(names, node.Name)
 	}
 	machines := l.machines(cluster).Where(func(m inventory.Machine) bool { return m.Group != v1alpha1.EtcdGroup })
-	equal(l.t, "the Nodes", names, slices.Sorted(slices.Values(machines.Names())))
-	equal(l.t, "the number of Nodes", len(nodes), want)
+	must.Equal(l.t, "the Nodes", names, slices.Sorted(slices.Values(machines.Names())))
+	must.Equal(l.t, "the number of Nodes", len(nodes), want)
 	return nodes
 }

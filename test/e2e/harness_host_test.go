@@ -139,18 +139,9 @@ func (l *lab) deleteWithoutTrace(cluster string) {
 	l.t.Helper()
 	id := l.id(cluster)
 	l.must("delete", "cluster", cluster, "--yes")
-	equal(l.t, "what is left of "+cluster, l.traces(cluster, id), nil)
-	equal(l.t, "what is left in the network namespace", networkObjects(l.t), nil)
+	must.Equal(l.t, "what is left of "+cluster, l.traces(cluster, id), nil)
+	must.Equal(l.t, "what is left in the network namespace", networkObjects(l.t), nil)
 }
 
 // testHost is an address of this network namespace, which nodes reach through their gateway.
 const testHost = "198.51.100.1"
-
-func addTestHost(t *testing.T) {
-	t.Helper()
-	lo, err := netlink.LinkByName("lo")
-	must.Succeed(t, err)
-	address, err := netlink.ParseAddr(testHost + "/32")
-	must.Succeed(t, err)
-	must.Succeed(t, netlink.AddrReplace(lo, address))
-}

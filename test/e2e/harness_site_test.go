@@ -25,6 +25,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"k8s.io/client-go/util/cert"
 
+	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/must"
 )
 
@@ -40,7 +41,7 @@ type testSite struct {
 
 func listenOnTestHost(t *testing.T, server *httptest.Server) *httptest.Server {
 	t.Helper()
-	addTestHost(t)
+	must.Succeed(t, testkit.AddToLoopback(testHost))
 	must.Succeed(t, server.Listener.Close())
 	var err error
 	server.Listener, err = net.Listen("tcp", testHost+":0")

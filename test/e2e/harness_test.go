@@ -15,8 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/sync/errgroup"
 
 	"slipway.dev/slipway/internal/kubeversion"
@@ -202,7 +200,7 @@ func (l *lab) fails(code int, args []string, texts ...string) result {
 	if r.code != code {
 		l.t.Fatalf("slipway %s: exit status %d, want %d\n%s", strings.Join(args, " "), r.code, code, r)
 	}
-	contains(l.t, r.String(), texts...)
+	must.Contain(l.t, r.String(), texts...)
 	return r
 }
 
@@ -244,20 +242,4 @@ func (b *lockedBuffer) String() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.buffer.String()
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Fatalf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
 }

@@ -84,7 +84,7 @@ func (d datacenter) settled() inventory.Machines {
 			hosts = append(hosts, vm.Hostname)
 		}
 	}
-	equal(d.t, "the VMs", slices.Sorted(slices.Values(hosts)), slices.Sorted(slices.Values(machines.Names())))
+	must.Equal(d.t, "the VMs", slices.Sorted(slices.Values(hosts)), slices.Sorted(slices.Values(machines.Names())))
 	return machines
 }
 
@@ -99,14 +99,14 @@ func (d datacenter) inVM(machine string, command ...string) string {
 func (d datacenter) deleteAll() {
 	d.t.Helper()
 	d.must("delete", "cluster", d.wanted.Name, "--yes")
-	equal(d.t, "the inventory", d.sim.Inventory(d.platform), d.empty)
-	equal(d.t, "the clusters that are left", strings.Contains(d.must("get", "clusters").stdout, d.wanted.Name), false)
+	must.Equal(d.t, "the inventory", d.sim.Inventory(d.platform), d.empty)
+	must.Equal(d.t, "the clusters that are left", strings.Contains(d.must("get", "clusters").stdout, d.wanted.Name), false)
 }
 
 func (d datacenter) checkVersion(want fmt.Stringer) {
 	d.t.Helper()
 	for name, node := range d.readyNodes(d.wanted.Name, int(d.wanted.ControlPlane.Count+d.wanted.Workers.Count)) {
-		equal(d.t, "the kubelet of "+name, node.Status.NodeInfo.KubeletVersion, fmt.Sprint("v", want))
+		must.Equal(d.t, "the kubelet of "+name, node.Status.NodeInfo.KubeletVersion, fmt.Sprint("v", want))
 	}
-	equal(d.t, "the cluster's version", d.cluster(d.wanted.Name).Status.KubernetesVersion, want.String())
+	must.Equal(d.t, "the cluster's version", d.cluster(d.wanted.Name).Status.KubernetesVersion, want.String())
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/must"
 )
 
@@ -15,22 +16,16 @@ import (
 // control planes with it once the clone is gone.
 func TestLocalInstalled(t *testing.T) {
 	l := newLab(t)
-	root, err := filepath.Abs("../..")
+	root, err := testkit.ModuleRoot()
 	must.Succeed(t, err)
 	if _, err := os.Stat(filepath.Join(root, ".git")); err != nil {
 		t.Skip("the source is not a git checkout")
 	}
 	clone, bin := filepath.Join(l.dir, "clone"), filepath.Join(l.dir, "bin")
-	for _, command := range [][]string{
-		{"git", "-c", "safe.directory=*", "clone", "--quiet", "--depth=1", "file://" + root, clone},
-		{"go", "-C", clone, "install", "./cmd/slipway"},
-	} {
-		cmd := exec.Command(command[0], command[1:]...)
-		cmd.Env = append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %v\n%s", command, err, output)
-		}
+	if output, err := exec.Command("git", "-c", "safe.directory=*", "clone", "--quiet", "--depth=1", "file://"+root, clone).CombinedOutput(); err != nil {
+		t.Fatalf("git clone: %v\n%s", err, output)
 	}
+	must.Get(testkit.Go(clone, []string{"GOBIN=" + bin}, "install", "./cmd/slipway"))(t)
 	must.Succeed(t, os.RemoveAll(clone))
 
 	l.binary = filepath.Join(bin, "slipway")

@@ -43,8 +43,8 @@ func TestManagementCluster(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(l.home(), "clusters", "hub", "plane")); !errors.Is(err, os.ErrNotExist) {
 			t.Fatalf("the embedded plane is left: %v", err)
 		}
-		contains(t, l.must("version").stdout, l.cluster("hub").Status.ManagementComponentsVersion+" (")
-		equal(t, "the plan of the resolved spec", l.plan(filepath.Join(l.home(), "clusters", "hub", "cluster.yaml")).Empty(), true)
+		must.Contain(t, l.must("version").stdout, l.cluster("hub").Status.ManagementComponentsVersion+" (")
+		must.Equal(t, "the plan of the resolved spec", l.plan(filepath.Join(l.home(), "clusters", "hub", "cluster.yaml")).Empty(), true)
 		l.fails(1, kubectlArgs("hub", "delete", "swc", "hub"), "slipway delete cluster hub")
 	})
 
@@ -52,16 +52,16 @@ func TestManagementCluster(t *testing.T) {
 		l.kubectl("hub", "create", "namespace", "team")
 		l.kubectl("hub", "apply", "-n", "team", "-f", l.spec("web", " {workers: [{name: md, count: 1}]}"))
 		l.awaitWorkload()
-		contains(t, l.kubectl("hub", "get", "swc", "-A"), "MACHINES", "2/2")
-		contains(t, l.kubectl("hub", "get", "events", "-n", "team"), "cluster/web")
-		contains(t, l.kubectl("hub", "get", "--raw", "/api/v1/namespaces/"+components.Namespace+"/pods/"+l.leader()+":8080/proxy/metrics"),
+		must.Contain(t, l.kubectl("hub", "get", "swc", "-A"), "MACHINES", "2/2")
+		must.Contain(t, l.kubectl("hub", "get", "events", "-n", "team"), "cluster/web")
+		must.Contain(t, l.kubectl("hub", "get", "--raw", "/api/v1/namespaces/"+components.Namespace+"/pods/"+l.leader()+":8080/proxy/metrics"),
 			`slipway_cluster_ready{cluster="web",cluster_namespace="team"} 1`, "controller_runtime_reconcile_total")
 		l.fails(1, []string{"delete", "cluster", "hub", "--yes"}, "team/web")
 
 		l.must("generate", "support-bundle", "--cluster", "web", "-n", "team", "-o", "web.tar.gz")
 		log := testkit.Unpack(t, filepath.Join(l.dir, "web.tar.gz"))["web-support/plane/"+l.leader()+".log"]
-		contains(t, log, `"team/web"`)
-		equal(t, "whether its support bundle tells of the other cluster", strings.Contains(log, `Cluster="default/hub"`), false)
+		must.Contain(t, log, `"team/web"`)
+		must.Equal(t, "whether its support bundle tells of the other cluster", strings.Contains(log, `Cluster="default/hub"`), false)
 	})
 
 	l.step("a rollout outlives the leader", func(t *testing.T, l *lab) {
@@ -84,7 +84,7 @@ func TestManagementCluster(t *testing.T) {
 		if after := workers(); len(after) != 1 || slices.Equal(after, before) {
 			t.Fatalf("the workers went from %v to %v", before, after)
 		}
-		contains(t, l.kubectl("hub", "get", "pod", leader, "-n", components.Namespace, "-o", "jsonpath={..lastState.terminated.exitCode}"), "137")
+		must.Contain(t, l.kubectl("hub", "get", "pod", leader, "-n", components.Namespace, "-o", "jsonpath={..lastState.terminated.exitCode}"), "137")
 	})
 
 	l.step("a second administrator reaches the machines, and nothing else reaches the endpoint", func(t *testing.T, l *lab) {
@@ -92,7 +92,7 @@ func TestManagementCluster(t *testing.T) {
 		second.file("kubeconfig", l.must("get", "kubeconfig", "hub").stdout)
 		web := strings.Fields(second.must("get", "machines", "--cluster", "web", "-n", "team").stdout)[6]
 		r := second.withInput([]byte("hello")).run("exec", web, "--cluster", "web", "-n", "team", "--", "sh", "-c", "cat; exit 3")
-		equal(t, "what the command gave", fmt.Sprint(r.stdout, r.code), "hello3")
+		must.Equal(t, "what the command gave", fmt.Sprint(r.stdout, r.code), "hello3")
 
 		access := l.kubectl("hub", "get", "secret", "slipway-endpoint", "-n", components.Namespace, "-o", `go-template={{index .data "data.json" | base64decode}}`)
 		_, address, _ := strings.Cut(access, `"address":"`)
@@ -101,17 +101,17 @@ func TestManagementCluster(t *testing.T) {
 		host, port, err := net.SplitHostPort(address)
 		must.Succeed(t, err)
 		knock := []string{"--", "bash", "-c", fmt.Sprintf(`exec 3<>/dev/tcp/%s/%s && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && cat <&3`, host, port)}
-		contains(t, l.run(append([]string{"exec", l.machines("hub")[0].Name, "--cluster", "hub"}, knock...)...).stdout, "HTTPS server")
-		contains(t, l.run(append([]string{"exec", web, "--cluster", "web", "-n", "team"}, knock...)...).stderr, "refused")
+		must.Contain(t, l.run(append([]string{"exec", l.machines("hub")[0].Name, "--cluster", "hub"}, knock...)...).stdout, "HTTPS server")
+		must.Contain(t, l.run(append([]string{"exec", web, "--cluster", "web", "-n", "team"}, knock...)...).stderr, "refused")
 		fromHost, _ := exec.Command(knock[1], knock[2:]...).Output() // It is hung up on.
-		equal(t, "what this computer hears", string(fromHost), "")
+		must.Equal(t, "what this computer hears", string(fromHost), "")
 	})
 
 	l.step("it scales itself, and deletes the workload cluster", func(t *testing.T, l *lab) {
 		web := l.kubectl("hub", "get", "swc", "web", "-n", "team", "-o", `jsonpath={.metadata.annotations.slipway\.dev/id}`)
 		l.kubectl("hub", "delete", "swc", "web", "-n", "team", "--timeout=3m")
-		equal(t, "what the namespace still has", l.kubectl("hub", "get", "cluster-api,secrets", "-n", "team", "-o", "name"), "")
-		equal(t, "the workload cluster's processes", processesIn(web), nil)
+		must.Equal(t, "what the namespace still has", l.kubectl("hub", "get", "cluster-api,secrets", "-n", "team", "-o", "name"), "")
+		must.Equal(t, "the workload cluster's processes", processesIn(web), nil)
 		l.must("delete", "cluster", "web", "-n", "team", "--yes")
 		l.must("scale", "cluster", "hub", "--workers", "1")
 		l.readyNodes("hub", 2)
@@ -126,20 +126,18 @@ func TestManagementUpgrades(t *testing.T) {
 	l := newLab(t)
 	l.must("create", "cluster", "-f", l.spec("hub", hubSpec, "1.33", 1, 0))
 
-	l.step("it upgrades itself", func(t *testing.T, l *lab) {
+	l.step("it upgrades itself", func(_ *testing.T, l *lab) {
 		l.must("apply", "-f", l.spec("hub", hubSpec, "1.34", 1, 0), "--yes")
-		for _, node := range l.readyNodes("hub", 1) {
-			contains(t, node.Status.NodeInfo.KubeletVersion, "v1.34.")
-		}
+		l.allAtDefaultVersion("hub", 1)
 	})
 
 	l.step("a new manager replaces no machine", func(t *testing.T, l *lab) {
 		machines := func() string { return l.kubectl("hub", "get", "swm", "-A", "-o", "jsonpath={..uid}") }
 		before, newer := machines(), l.withVersion("v99.0.0")
-		contains(t, newer.must("upgrade", "plan", "management-components").stdout, "to v99.0.0", "default/hub", "No machine is replaced")
+		must.Contain(t, newer.must("upgrade", "plan", "management-components").stdout, "to v99.0.0", "default/hub", "No machine is replaced")
 		newer.must("upgrade", "management-components")
-		equal(t, "the manager's version", l.cluster("hub").Status.ManagementComponentsVersion, "v99.0.0")
-		equal(t, "the machines", machines(), before)
+		must.Equal(t, "the manager's version", l.cluster("hub").Status.ManagementComponentsVersion, "v99.0.0")
+		must.Equal(t, "the machines", machines(), before)
 		l.withVersion("v98.0.0").fails(1, []string{"upgrade", "management-components"}, "too old")
 	})
 
@@ -155,7 +153,7 @@ func TestManagementRecovery(t *testing.T) {
 	canManage := func(l *lab, workers int) {
 		l.must("scale", "cluster", "web", "--workers", fmt.Sprint(workers), "--yes")
 		l.readyNodes("web", 1+workers)
-		equal(l.t, "web's control plane", l.machines("web").InGroup(v1alpha1.ControlPlaneGroup).Names(), web)
+		must.Equal(l.t, "web's control plane", l.machines("web").InGroup(v1alpha1.ControlPlaneGroup).Names(), web)
 	}
 	l.step("a loss of power", func(_ *testing.T, l *lab) {
 		l.kill("hub")
@@ -165,13 +163,13 @@ func TestManagementRecovery(t *testing.T) {
 	})
 	l.step("stop and start", func(t *testing.T, l *lab) {
 		l.must("stop", "cluster", "hub")
-		equal(t, "the phase", l.cluster("hub").Status.Phase, v1alpha1.ClusterStopped)
+		must.Equal(t, "the phase", l.cluster("hub").Status.Phase, v1alpha1.ClusterStopped)
 		l.must("start", "cluster", "hub")
 		l.readyNodes("hub", 1)
 	})
 	l.step("a restore", func(t *testing.T, l *lab) {
 		l.must("backup", "hub", "-o", "hub.backup")
-		contains(t, l.must("restore", "hub.backup", "--yes").stderr, `the workload cluster "web" is paused`)
+		must.Contain(t, l.must("restore", "hub.backup", "--yes").stderr, `the workload cluster "web" is paused`)
 		l.kubectl("hub", "annotate", "swc", "web", v1alpha1.PausedAnnotation+"-")
 		canManage(l, 0)
 	})
@@ -190,7 +188,7 @@ func TestManagementRecovery(t *testing.T) {
 		l.fails(1, []string{"delete", "cluster", "hub", "--yes"}, "web --id "+id)
 		l.fails(1, []string{"delete", "cluster", "web", "--yes"}, "web --id "+id)
 		l.must("delete", "cluster", "web", "--id", id, "--yes")
-		equal(t, "what is left", l.traces("web", id), nil)
+		must.Equal(t, "what is left", l.traces("web", id), nil)
 	})
 	l.deleteWithoutTrace("hub")
 }
@@ -202,16 +200,14 @@ func TestManagementHighlyAvailable(t *testing.T) {
 	l.must("create", "cluster", "-f", l.spec("hub", hubSpec, "1.33", 1, 1))
 	l.must("apply", "-f", l.spec("hub", hubSpec, "1.33", 3, 1))
 	l.must("apply", "-f", l.spec("hub", hubSpec, "1.34", 3, 1), "--yes")
-	for _, node := range l.readyNodes("hub", 4) {
-		contains(t, node.Status.NodeInfo.KubeletVersion, "v1.34.")
-	}
+	l.allAtDefaultVersion("hub", 4)
 
 	id := l.id("hub")
 	must.Succeed(t, os.RemoveAll(filepath.Join(l.home(), "clusters")))
 	file := filepath.Join(l.dir, "hub.yaml")
 	l.fails(1, []string{"delete", "cluster", "-f", file, "--yes"}, "nothing was deleted", "--id "+id, "hub-md-")
 	l.must("delete", "cluster", "-f", file, "--id", id, "--yes")
-	equal(t, "what is left", l.traces("hub", id), nil)
+	must.Equal(t, "what is left", l.traces("hub", id), nil)
 }
 
 func (l *lab) awaitWorkload() {
@@ -245,10 +241,7 @@ func (l *lab) withVersion(version string) *lab {
 	l.t.Helper()
 	other := *l
 	other.binary = filepath.Join(l.dir, "slipway-"+version)
-	build := exec.Command("go", "build", "-ldflags=-s -w -X slipway.dev/slipway/internal/release.version="+version, "-o", other.binary, "slipway.dev/slipway/cmd/slipway")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		l.t.Fatalf("build Slipway %s: %v\n%s", version, err, output)
-	}
+	_, err := testkit.Go("", nil, "build", "-ldflags=-s -w -X slipway.dev/slipway/internal/release.version="+version, "-o", other.binary, "slipway.dev/slipway/cmd/slipway")
+	must.Succeed(l.t, err)
 	return &other
 }

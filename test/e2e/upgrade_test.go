@@ -23,11 +23,11 @@ func (l *lab) allAtDefaultVersion(cluster string, nodes int) {
 	l.t.Helper()
 	want := "v" + kubeversion.Default().String()
 	for name, node := range l.readyNodes(cluster, nodes) {
-		equal(l.t, "the version of "+name, node.Status.NodeInfo.KubeletVersion, want)
+		must.Equal(l.t, "the version of "+name, node.Status.NodeInfo.KubeletVersion, want)
 	}
 	server, err := l.api(cluster).Discovery().ServerVersion()
 	must.Succeed(l.t, err)
-	equal(l.t, "the API's version", server.GitVersion, want)
+	must.Equal(l.t, "the API's version", server.GitVersion, want)
 }
 
 func TestLocalUpgrade(t *testing.T) {
@@ -52,9 +52,9 @@ func TestLocalUpgrade(t *testing.T) {
 			l.must("create", "cluster", "-f", at(test.chain[0]))
 			l.kubectl(name, "create", "configmap", "note", "--from-literal=text=kept")
 
-			equal(t, "the chain", l.applyAsPlanned(name, at("1.34")).Upgrade, test.chain)
+			must.Equal(t, "the chain", l.applyAsPlanned(name, at("1.34")).Upgrade, test.chain)
 			l.allAtDefaultVersion(name, test.nodes)
-			equal(t, "the data", l.kubectl(name, "get", "configmap", "note", "-o", "jsonpath={.data.text}"), "kept")
+			must.Equal(t, "the data", l.kubectl(name, "get", "configmap", "note", "-o", "jsonpath={.data.text}"), "kept")
 			l.kubectl(name, "rollout", "status", "-n", "kube-system", "deployment/coredns", "--timeout="+patience.String())
 		})
 	}
@@ -161,5 +161,5 @@ spec: {type: NodePort, selector: {app: web}, ports: [{port: 8080, nodePort: 3008
 	for _, configMap := range stored.Items {
 		acknowledged.Delete(configMap.Name)
 	}
-	equal(t, "the acknowledged writes that were lost", sets.List(acknowledged), nil)
+	must.Equal(t, "the acknowledged writes that were lost", sets.List(acknowledged), nil)
 }

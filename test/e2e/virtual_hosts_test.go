@@ -79,10 +79,10 @@ func TestVirtualOnAnotherHost(t *testing.T) {
 	user.step("preflight says where images can come from", func(_ *testing.T, l *lab) {
 		l.fails(1, []string{"create", "cluster", "old", "--provider", "virtual", "--kubernetes-version", "1.33", host}, "has no registry", "kube-apiserver:v1.33.4", "bundle push")
 		l.fails(1, []string{"prepare", "host", host, "--registry", registry + "/slipway", "--kubernetes-version", "1.33"}, "the registry lacks", "bundle push "+registry)
-		equal(l.t, "the CRDs", owner.in(l.t).kubectl(hostName, "get", "crd", "-o", "name"), "customresourcedefinition.apiextensions.k8s.io/clusters.cluster.x-k8s.io\n")
+		must.Equal(l.t, "the CRDs", owner.in(l.t).kubectl(hostName, "get", "crd", "-o", "name"), "customresourcedefinition.apiextensions.k8s.io/clusters.cluster.x-k8s.io\n")
 	})
 	user.step("preloaded images are used", func(_ *testing.T, l *lab) {
-		contains(l.t, l.must("create", "cluster", "preloaded", "--provider", "virtual", host).stdout, "Kubernetes 1.34.3")
+		must.Contain(l.t, l.must("create", "cluster", "preloaded", "--provider", "virtual", host).stdout, "Kubernetes 1.34.3")
 		l.kubectl("preloaded", "get", "nodes")
 		l.must("delete", "cluster", "preloaded", "--yes")
 	})
@@ -120,12 +120,12 @@ data: {tls.crt: %s, tls.key: %s}`
 		server := c.pods(virtual.RoleServer)[0]
 		var limit int64
 		for _, container := range server.Spec.Containers {
-			contains(t, container.Image, registry+"/slipway/")
+			must.Contain(t, container.Image, registry+"/slipway/")
 			limit += container.Resources.Limits.Memory().Value()
 		}
-		equal(t, "the server's memory, in MiB", (limit+1024)>>20, 2048)
-		equal(t, "its priority", *server.Spec.Priority, 5)
-		contains(t, server.Spec.NodeName, "md-0")
+		must.Equal(t, "the server's memory, in MiB", (limit+1024)>>20, 2048)
+		must.Equal(t, "its priority", *server.Spec.Priority, 5)
+		must.Contain(t, server.Spec.NodeName, "md-0")
 
 		roots := x509.NewCertPool()
 		roots.AppendCertsFromPEM(authority.Cert)
@@ -145,17 +145,17 @@ data: {tls.crt: %s, tls.key: %s}`
 		apply := l.start("apply", "-f", file(l, "{type: LoadBalancer, port: 8443}"))
 		c.kubectlUntil(hostName, "no address", "-n", "guests", "get", "swc", "-o", "wide")
 		c.onHost("patch", "service", "old-api", "--subresource=status", "-p", fmt.Sprintf(`{"status": {"loadBalancer": {"ingress": [{"ip": %q}]}}}`, testHost))
-		equal(t, "the exit status", apply.wait().code, 0)
-		contains(t, l.must("get", "kubeconfig", "old").stdout, "https://"+testHost+":8443")
+		must.Equal(t, "the exit status", apply.wait().code, 0)
+		must.Contain(t, l.must("get", "kubeconfig", "old").stdout, "https://"+testHost+":8443")
 
 		l.must("apply", "-f", file(l, "{type: Ingress, ingressClassName: passthrough}"))
-		contains(t, l.must("get", "kubeconfig", "old").stdout, "https://old.example.test:443")
-		contains(t, c.onHost("get", "ingress", "old-api"), "passthrough", "old.example.test")
-		equal(t, "the Service's type", c.onHost("get", "service", "old-api", "-o", "jsonpath={.spec.type}"), string(corev1.ServiceTypeClusterIP))
+		must.Contain(t, l.must("get", "kubeconfig", "old").stdout, "https://old.example.test:443")
+		must.Contain(t, c.onHost("get", "ingress", "old-api"), "passthrough", "old.example.test")
+		must.Equal(t, "the Service's type", c.onHost("get", "service", "old-api", "-o", "jsonpath={.spec.type}"), string(corev1.ServiceTypeClusterIP))
 
 		l.must("apply", "-f", file(l, "{type: ClusterIP}"))
 		l.kubectl("old", "get", "namespace", "hello")
-		equal(t, "the servers", uidsOf(c.pods(virtual.RoleServer)), servers)
+		must.Equal(t, "the servers", uidsOf(c.pods(virtual.RoleServer)), servers)
 	})
 	user.step("what is no longer synced leaves the host", func(t *testing.T, l *lab) {
 		c := owner.in(t).tenant("guests", "old")
@@ -169,9 +169,9 @@ data: {tls.crt: %s, tls.key: %s}`
 		l.kubectl("old", "get", "priorityclass/urgent", "ingress/shop")
 		id := c.object().Status.Virtual.ID
 		l.must("delete", "cluster", "old", "--yes")
-		equal(t, "what is left", c.onTheHost(id), nil)
-		equal(t, "the Secrets", c.onHost("get", "secrets", "-o", "name"), "")
-		equal(t, "Cluster API's CRD", capi(c.lab), before)
+		must.Equal(t, "what is left", c.onTheHost(id), nil)
+		must.Equal(t, "the Secrets", c.onHost("get", "secrets", "-o", "name"), "")
+		must.Equal(t, "Cluster API's CRD", capi(c.lab), before)
 	})
 }
 
@@ -184,15 +184,15 @@ func TestVirtualOnAManagementCluster(t *testing.T) {
 	l.kubectlUntil(hostName, "slipway prepare host host", "get", "swc", "guest", "-o", "wide")
 	l.must("prepare", "host", hostName)
 	c.awaitReady()
-	contains(t, l.must("get", "clusters").stdout, "guest")
+	must.Contain(t, l.must("get", "clusters").stdout, "guest")
 	l.runPod("guest", "app", "")
 
 	l.fails(1, kubectlArgs(hostName, "patch", "swc", "guest", "--type=merge", "-p", `spec: {kubernetesVersion: "1.33"}`), "cannot be downgraded")
 	l.fails(1, []string{"move", "cluster", "guest", "--to", "embedded"}, "cannot be moved")
-	contains(t, l.must("move", "cluster", "--all", "--to", "embedded").stderr, `"guest" stays`)
+	must.Contain(t, l.must("move", "cluster", "--all", "--to", "embedded").stderr, `"guest" stays`)
 	l.fails(1, []string{"delete", "cluster", hostName, "--yes"}, "default/guest")
 	l.must("apply", "-f", c.file(" {provider: {virtual: {}}, controlPlane: {count: 3}}"))
 	c.requireServers(3)
-	equal(t, "the machines", len(l.machines(hostName)), 2)
+	must.Equal(t, "the machines", len(l.machines(hostName)), 2)
 	c.deleteWithoutTrace()
 }

@@ -5,7 +5,8 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"os/exec"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -67,7 +68,7 @@ func TestVirtualRecovery(t *testing.T) {
 					l.loadApp(c.name)
 				}
 				l.runPod(c.name, pod, "")
-				equal(t, "the pods", c.inside("get", "pods", "-o", "name"), "pod/"+pod+"\n")
+				must.Equal(t, "the pods", c.inside("get", "pods", "-o", "name"), "pod/"+pod+"\n")
 				if pod == "first" {
 					c.loseServers()
 					l.must("start", "cluster", c.name)
@@ -103,7 +104,7 @@ func TestVirtualRecovery(t *testing.T) {
 	})
 	l.step("a cluster sleeps and wakes", func(t *testing.T, l *lab) {
 		both(l, func(c tenant) { l.must("stop", "cluster", c.name) })
-		equal(t, "the pods on the host", l.kubectl(hostName, "get", "pods", "-o", "name"), "")
+		must.Equal(t, "the pods on the host", l.kubectl(hostName, "get", "pods", "-o", "name"), "")
 		l.fails(1, []string{"scale", "cluster", "three", "--control-planes", "1"}, "is stopped")
 		both(l, func(c tenant) {
 			l.must("start", "cluster", c.name)
@@ -120,7 +121,7 @@ func TestVirtualRecovery(t *testing.T) {
 		killed.awaitOutput("three-server-0 is gone")
 		killed.signal(syscall.SIGKILL)
 		l.must("restore", "three.backup", "--yes")
-		equal(t, "the ConfigMaps", c.inside("get", "configmaps", "-o", "name"), "configmap/kube-root-ca.crt\n")
+		must.Equal(t, "the ConfigMaps", c.inside("get", "configmaps", "-o", "name"), "configmap/kube-root-ca.crt\n")
 		c.requireServers(3)
 		c.requireStock()
 	})
@@ -128,8 +129,8 @@ func TestVirtualRecovery(t *testing.T) {
 		c := l.tenant("default", "three")
 		ca := c.inside("get", "configmap", "kube-root-ca.crt", "-o", "jsonpath={.data}")
 		c.deleteWithoutTrace()
-		contains(t, l.must("restore", "three.backup").stderr, "have lost theirs", "shop/data")
-		equal(t, "the CA", c.inside("get", "configmap", "kube-root-ca.crt", "-o", "jsonpath={.data}"), ca)
+		must.Contain(t, l.must("restore", "three.backup").stderr, "have lost theirs", "shop/data")
+		must.Equal(t, "the CA", c.inside("get", "configmap", "kube-root-ca.crt", "-o", "jsonpath={.data}"), ca)
 		c.until("three-shop", inShop("shop", "get", "http://web")...)
 	})
 	l.step("five servers, then one", func(_ *testing.T, l *lab) {
@@ -169,9 +170,8 @@ func TestVirtualFailures(t *testing.T) {
 		l.fails(1, []string{"apply", "--yes", "-f", c.file(` {provider: {virtual: {}}, controlPlane: {apiServer: {extraArgs: {no-such-flag: "1"}}}}`)},
 			"replace", "a-server-0", "spec.controlPlane.apiServer", "kube-apiserver keeps exiting", "unknown flag: --no-such-flag")
 		l.must("generate", "support-bundle", "--cluster", "a", "-o", "support.tar.gz")
-		listing, err := exec.Command("tar", "-tf", l.dir+"/support.tar.gz").Output()
-		must.Succeed(t, err)
-		contains(t, string(listing), "host/a-server-0/kube-apiserver.log", "host/slipway-virtual-")
+		files := testkit.Unpack(t, filepath.Join(l.dir, "support.tar.gz"))
+		must.Contain(t, strings.Join(slices.Sorted(maps.Keys(files)), "\n"), "host/a-server-0/kube-apiserver.log", "host/slipway-virtual-")
 		l.must("apply", "--yes", "-f", c.file(" {provider: {virtual: {}}}"))
 		c.inside("get", "configmap", "kept")
 	})
@@ -219,8 +219,8 @@ func TestVirtualFailures(t *testing.T) {
 		c.awaitFailure("would delete it at once")
 		c.patch("{provider: {virtual: {timeToLive: %s}}}", time.Since(c.object().CreationTimestamp.Time)+15*time.Second)
 		c.onHost("wait", "--for=delete", "swc/a", "--timeout="+patience.String())
-		equal(t, "the bindings of all these tenants", l.kubectl(hostName, "get", "clusterrolebindings", "-l", virtual.TenantLabel, "-o", "name"), "")
-		equal(t, "what is left", c.onTheHost(id), nil)
+		must.Equal(t, "the bindings of all these tenants", l.kubectl(hostName, "get", "clusterrolebindings", "-l", virtual.TenantLabel, "-o", "name"), "")
+		must.Equal(t, "what is left", c.onTheHost(id), nil)
 	})
 }
 
@@ -240,9 +240,9 @@ func TestVirtualThroughChanges(t *testing.T) {
 		l.must("backup", "cluster", c.name, "-o", "old.backup")
 		_, file = old(l, "1.34", 1)
 		l.must("apply", "--yes", "-f", file)
-		contains(t, c.inside("get", "--raw", "/version"), `"v1.34.3`)
+		must.Contain(t, c.inside("get", "--raw", "/version"), `"v1.34.3`)
 		l.must("restore", "old.backup", "--yes")
-		contains(t, c.inside("get", "--raw", "/version"), `"v1.33.4`)
+		must.Contain(t, c.inside("get", "--raw", "/version"), `"v1.33.4`)
 		c.requireStock()
 	})
 	l.step("a retained volume outlasts its claim", func(t *testing.T, l *lab) {
@@ -252,7 +252,7 @@ func TestVirtualThroughChanges(t *testing.T) {
 		c.inside("delete", "namespace", "shop")
 		c.openShop("shop")
 		c.until("the retained volume", "-n", "shop", "get", "events")
-		contains(t, c.onHost("get", "pvc", "-l", virtual.RoleLabel+"="+virtual.RoleWorkload), "Bound")
+		must.Contain(t, c.onHost("get", "pvc", "-l", virtual.RoleLabel+"="+virtual.RoleWorkload), "Bound")
 		c.inside("delete", volume)
 		c.until("old-shop", inShop("shop", "get", "http://web")...)
 		c.inside("delete", "namespace", "shop")

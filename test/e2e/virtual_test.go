@@ -14,6 +14,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/must"
 	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/objects"
 )
@@ -42,12 +43,12 @@ func TestVirtualClusters(t *testing.T) {
 
 	l.step("two tenants come from k3k's files", func(t *testing.T, l *lab) {
 		for _, name := range []string{"red", "blue"} {
-			contains(t, l.must("create", "cluster", "-f", l.file(name+".yaml", fmt.Sprintf(k3kTeam, name))).stdout, "1 server, 2 agents")
+			must.Contain(t, l.must("create", "cluster", "-f", l.file(name+".yaml", fmt.Sprintf(k3kTeam, name))).stdout, "1 server, 2 agents")
 			l.tenant("teams", name).openShop("shop")
 		}
 		l.tenant("teams", "red").openShop("twin")
-		equal(t, "the labelled Nodes", l.kubectl("red", "get", "nodes", "-l", "team=red", "-o", "name"), l.kubectl(hostName, "get", "nodes", "-o", "name"))
-		equal(t, "the changes of the same file", l.plan("red.yaml").Empty(), true)
+		must.Equal(t, "the labelled Nodes", l.kubectl("red", "get", "nodes", "-l", "team=red", "-o", "name"), l.kubectl(hostName, "get", "nodes", "-o", "name"))
+		must.Equal(t, "the changes of the same file", l.plan("red.yaml").Empty(), true)
 		if crds := l.kubectl(hostName, "get", "crd", "-o", "name"); strings.Count(crds, "\n") != 2 || strings.Contains(crds, "x-k8s.io") {
 			t.Fatalf("the host has more than Slipway's two CRDs:\n%s", crds)
 		}
@@ -65,7 +66,7 @@ func TestVirtualClusters(t *testing.T) {
 				behind = append(behind, strings.Join(fields[1:], "+"))
 			}
 		}
-		equal(t, "the pods behind the Services", slices.Sorted(slices.Values(behind)),
+		must.Equal(t, "the pods behind the Services", slices.Sorted(slices.Values(behind)),
 			slices.Sorted(slices.Values([]string{red.shopAddress("shop"), red.shopAddress("twin"), blue.shopAddress("shop")})))
 		red.cannotReach("shop", "http://"+blue.shopAddress("shop")+":8080")
 		blue.cannotReach("shop", "https://"+red.object().Status.Endpoint)
@@ -95,7 +96,7 @@ spec: {podSelector: {}, policyTypes: [Ingress, Egress], egress: [{}]}`)
 		}
 		for name, pod := range pods {
 			red.until(pod[1], "get", "pod", name, "-o", "jsonpath={.status.message} {.status.containerStatuses[*].state.waiting.message}")
-			equal(t, "the phase of "+name, red.inside("get", "pod", name, "-o", "jsonpath={.status.phase}"), "Pending")
+			must.Equal(t, "the phase of "+name, red.inside("get", "pod", name, "-o", "jsonpath={.status.phase}"), "Pending")
 		}
 		l.fails(1, []string{"create", "cluster", "-f", l.tenant("teams", "other").file(" {provider: {virtual: {mode: virtual, storage: {storageClassName: gold}}}}")},
 			"allows only shared mode", "no storage class gold")
@@ -103,7 +104,7 @@ spec: {podSelector: {}, policyTypes: [Ingress, Egress], egress: [{}]}`)
 
 	l.step("a user gets a credential of their own", func(t *testing.T, l *lab) {
 		issued := l.file("dev.conf", l.must("get", "kubeconfig", "red", "--user", "dev", "--group", "shoppers", "--lifetime", "1h").stdout)
-		contains(t, l.kubectl("red", "--kubeconfig", issued, "auth", "whoami"), "dev", "shoppers")
+		must.Contain(t, l.kubectl("red", "--kubeconfig", issued, "auth", "whoami"), "dev", "shoppers")
 		l.fails(1, kubectlArgs("red", "--kubeconfig", issued, "get", "secrets"), "forbidden")
 		if shown := l.kubectl("red", "config", "view"); strings.Contains(shown, "PRIVATE KEY") {
 			t.Fatal("kubectl shows the administrator's key")
@@ -115,9 +116,9 @@ spec: {podSelector: {}, policyTypes: [Ingress, Egress], egress: [{}]}`)
 		id := blue.object().Status.Virtual.ID
 		before, pods := blue.onTheHost(id), uidsOf(blue.pods(virtual.RoleWorkload))
 		l.tenant("teams", "red").deleteWithoutTrace()
-		equal(t, "the neighbour's objects", blue.onTheHost(id), before)
-		equal(t, "the neighbour's pods", uidsOf(blue.pods(virtual.RoleWorkload)), pods)
-		contains(t, blue.inside(inShop("shop", "get", "http://web")...), "blue-shop")
+		must.Equal(t, "the neighbour's objects", blue.onTheHost(id), before)
+		must.Equal(t, "the neighbour's pods", uidsOf(blue.pods(virtual.RoleWorkload)), pods)
+		must.Contain(t, blue.inside(inShop("shop", "get", "http://web")...), "blue-shop")
 	})
 
 	l.step("workloads run in virtual mode", func(_ *testing.T, l *lab) {
@@ -134,8 +135,8 @@ spec: {podSelector: {}, policyTypes: [Ingress, Egress], egress: [{}]}`)
 	})
 
 	l.step("the host takes its tenants with it", func(t *testing.T, l *lab) {
-		contains(t, l.must("delete", "cluster", hostName, "--yes").stderr, `"blue" has gone with its host`)
-		contains(t, l.must("get", "clusters").stderr, "There are no clusters")
+		must.Contain(t, l.must("delete", "cluster", hostName, "--yes").stderr, `"blue" has gone with its host`)
+		must.Contain(t, l.must("get", "clusters").stderr, "There are no clusters")
 	})
 }
 
@@ -143,9 +144,9 @@ spec: {podSelector: {}, policyTypes: [Ingress, Egress], egress: [{}]}`)
 func (c tenant) checkShop() {
 	t, own := c.t, c.name+"-shop"
 	c.until(own, inShop("shop", "get", "http://web.shop.svc.cluster.local")...)
-	equal(t, "the downward API's namespace", c.inside(inShop("shop", "env", "WHERE")...), "shop")
+	must.Equal(t, "the downward API's namespace", c.inside(inShop("shop", "env", "WHERE")...), "shop")
 	c.inside(inShop("shop", "write", "/data/stock", "12")...)
-	equal(t, "the claim's phase", c.inside("-n", "shop", "get", "pvc", "data", "-o", "jsonpath={.status.phase}"), "Bound")
+	must.Equal(t, "the claim's phase", c.inside("-n", "shop", "get", "pvc", "data", "-o", "jsonpath={.status.phase}"), "Bound")
 	for _, api := range []string{"$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT", "kubernetes.default.svc"} {
 		c.until(own, inShop("shop", "api", api, "/api/v1/namespaces/shop/configmaps/settings")...)
 	}
@@ -166,8 +167,8 @@ func (c tenant) checkShop() {
 		return nil
 	})
 
-	contains(t, c.inside("-n", "shop", "logs", pod), "serving as "+own)
-	contains(t, c.inside("-n", "shop", "get", "events"), "Started")
+	must.Contain(t, c.inside("-n", "shop", "logs", pod), "serving as "+own)
+	must.Contain(t, c.inside("-n", "shop", "get", "events"), "Started")
 	c.withInput([]byte("attached\n")).start(kubectlArgs(c.name, "-n", "shop", "attach", "-i", pod)...)
 	c.until("attached", "-n", "shop", "logs", pod)
 	forward := c.start(kubectlArgs(c.name, "-n", "shop", "port-forward", pod, ":8080")...)
@@ -194,7 +195,7 @@ func TestVirtualEdits(t *testing.T) {
 					test(l.tenant("default", mode))
 					l.kubectlUntil(mode, "early", "exec", "early", "--", "/app", "get", "http://localhost:8080")
 					l.awaitPod(mode, "early")
-					equal(t, "the early pod", l.kubectl(mode, "get", "pod", "early", "-o", "jsonpath={.metadata.uid}"), early)
+					must.Equal(t, "the early pod", l.kubectl(mode, "get", "pod", "early", "-o", "jsonpath={.metadata.uid}"), early)
 				})
 			}
 			step("variables and arguments", tenant.editSettings)
@@ -214,15 +215,15 @@ func (c tenant) editSettings() {
 		agents := c.pods(virtual.RoleAgent)
 		for _, pod := range append(c.pods(virtual.RoleServer), agents...) {
 			for _, container := range pod.Spec.Containers {
-				equal(c.t, "the variables of "+pod.Name+"/"+container.Name,
+				must.Equal(c.t, "the variables of "+pod.Name+"/"+container.Name,
 					slices.DeleteFunc(container.Env, func(v corev1.EnvVar) bool { return strings.HasPrefix(v.Name, "SLIPWAY_") }), want)
 			}
 		}
 		if c.name == "shared" {
-			equal(c.t, "the agents' host nodes", slices.Sorted(slices.Values([]string{agents[0].Spec.NodeName, agents[len(agents)-1].Spec.NodeName})),
+			must.Equal(c.t, "the agents' host nodes", slices.Sorted(slices.Values([]string{agents[0].Spec.NodeName, agents[len(agents)-1].Spec.NodeName})),
 				strings.Fields(c.onHost("get", "nodes", "-o", "jsonpath={.items[*].metadata.name}")))
 		}
-		equal(c.t, "the number of agents", len(agents), map[string]int{"shared": 2, "virtual": 1}[c.name])
+		must.Equal(c.t, "the number of agents", len(agents), map[string]int{"shared": 2, "virtual": 1}[c.name])
 	}
 	c.edit(both, "[{name: KEPT, value: old}, {name: GONE, value: x}]", "{}")
 	requireVariables(corev1.EnvVar{Name: "KEPT", Value: "old"}, corev1.EnvVar{Name: "GONE", Value: "x"})
@@ -232,19 +233,19 @@ func (c tenant) editSettings() {
 }
 
 func (c tenant) upgrade() {
-	contains(c.t, c.inside("get", "--raw", "/version"), `"v1.33.4`)
+	must.Contain(c.t, c.inside("get", "--raw", "/version"), `"v1.33.4`)
 	if c.name == "shared" {
 		// Until the host has the images, the edit is refused and nothing is replaced.
 		before := uidsOf(c.pods(virtual.RoleServer))
 		c.patch(`{kubernetesVersion: "1.34"}`)
 		c.awaitFailure("slipway prepare host --mode shared --kubernetes-version 1.34.3")
-		equal(c.t, "the servers", uidsOf(c.pods(virtual.RoleServer)), before)
+		must.Equal(c.t, "the servers", uidsOf(c.pods(virtual.RoleServer)), before)
 	}
 	c.must("prepare", "host", hostName, "--mode", c.name, "--kubernetes-version", "1.34")
 	c.edit(`{kubernetesVersion: "1.34"}`)
-	contains(c.t, c.inside("get", "--raw", "/version"), `"v1.34.3`)
+	must.Contain(c.t, c.inside("get", "--raw", "/version"), `"v1.34.3`)
 	for version := range strings.FieldsSeq(c.inside("get", "nodes", "-o", "jsonpath={.items[*].status.nodeInfo.kubeletVersion}")) {
-		contains(c.t, version, "v1.34.3")
+		must.Contain(c.t, version, "v1.34.3")
 	}
 
 	c.patch(`{kubernetesVersion: "1.33"}`)
@@ -262,9 +263,9 @@ func (c tenant) scaleServers() {
 	}
 	// Members left one at a time, and the survivor was never restarted.
 	survivor := c.pods(virtual.RoleServer)[0]
-	equal(c.t, "the first server", survivor.UID, first.UID)
+	must.Equal(c.t, "the first server", survivor.UID, first.UID)
 	for i, container := range survivor.Status.ContainerStatuses {
-		equal(c.t, "the container "+container.Name, container.ContainerID, first.Status.ContainerStatuses[i].ContainerID)
+		must.Equal(c.t, "the container "+container.Name, container.ContainerID, first.Status.ContainerStatuses[i].ContainerID)
 	}
 	testkit.Eventually(c.t, patience, func() error {
 		if claims := c.onHost("get", "pvc", "-o", "name"); strings.Contains(claims, c.name+"-server-1") || strings.Contains(claims, c.name+"-server-2") {
@@ -281,9 +282,9 @@ func (c tenant) requireServers(count int) {
 	for _, pod := range c.pods(virtual.RoleServer) {
 		names, addresses = append(names, pod.Name), append(addresses, pod.Status.PodIP)
 	}
-	equal(c.t, "the number of servers", len(names), count)
-	equal(c.t, "etcd's members", c.etcdMembers(), names)
-	equal(c.t, "the endpoints of the Service kubernetes",
+	must.Equal(c.t, "the number of servers", len(names), count)
+	must.Equal(c.t, "etcd's members", c.etcdMembers(), names)
+	must.Equal(c.t, "the endpoints of the Service kubernetes",
 		slices.Sorted(strings.FieldsSeq(c.inside("get", "endpointslice", "kubernetes", "-o", "jsonpath={.endpoints[*].addresses[*]}"))), slices.Sorted(slices.Values(addresses)))
 	for _, pod := range c.pods(virtual.RoleAgent) {
 		if objects.IsShared(c.object()) {
@@ -291,7 +292,7 @@ func (c tenant) requireServers(count int) {
 		}
 		nodes = append(nodes, pod.Name)
 	}
-	equal(c.t, "the Nodes", strings.Fields(c.inside("get", "nodes", "-o", "jsonpath={.items[*].metadata.name}")), slices.Sorted(slices.Values(append(nodes, names...))))
+	must.Equal(c.t, "the Nodes", strings.Fields(c.inside("get", "nodes", "-o", "jsonpath={.items[*].metadata.name}")), slices.Sorted(slices.Values(append(nodes, names...))))
 	c.inside("wait", "--for=condition=Ready", "nodes", "--all", "--timeout=0")
 }
 
@@ -304,7 +305,7 @@ func (c tenant) scaleAgents() {
 	c.kubectlUntil(hostName, "default/guarded (The disruption budget guard", "get", "swc", c.name, "-o", "wide")
 	c.inside("delete", "pdb", "guard")
 	r := shrink.wait()
-	equal(c.t, "the exit status after "+r.String(), r.code, 0)
-	contains(c.t, r.stdout, "delete", "virtual-agent-md-0-1", "guard allows no disruption")
+	must.Equal(c.t, "the exit status after "+r.String(), r.code, 0)
+	must.Contain(c.t, r.stdout, "delete", "virtual-agent-md-0-1", "guard allows no disruption")
 	c.requireServers(1)
 }

@@ -47,7 +47,7 @@ func TestVSphereCluster(t *testing.T) {
 		create := []string{"create", "cluster", "-f", d.object(cluster)}
 		d.loggedIn().fails(1, create, "3 problems", "endpoint: something already answers", "template-version:", "datastore:")
 		d.loggedIn().fails(1, append(create, "--skip-checks", "endpoint,datastore"), "skipping the check endpoint", "found a problem")
-		equal(t, "the inventory", d.sim.Inventory(d.platform), d.empty)
+		must.Equal(t, "the inventory", d.sim.Inventory(d.platform), d.empty)
 	})
 
 	var created result
@@ -55,12 +55,12 @@ func TestVSphereCluster(t *testing.T) {
 		created = d.loggedIn().must("create", "cluster", "-f", d.eksa())
 		d.settled()
 		d.checkVersion(vmlab.Newer)
-		equal(t, "the plan of the same file, with no login", d.plan(d.eksa()).Empty(), true)
+		must.Equal(t, "the plan of the same file, with no login", d.plan(d.eksa()).Empty(), true)
 	})
 
 	d.step("SSH with the key that was made", func(t *testing.T, d datacenter) {
 		for _, machine := range d.machines("prod") {
-			equal(t, "who sudo is on "+machine.Name, d.ssh(created.stdout, machine.Address, "sudo id -un; hostname"), "root\n"+machine.Name+"\n")
+			must.Equal(t, "who sudo is on "+machine.Name, d.ssh(created.stdout, machine.Address, "sudo id -un; hostname"), "root\n"+machine.Name+"\n")
 		}
 	})
 
@@ -71,12 +71,12 @@ func TestVSphereCluster(t *testing.T) {
 		must.Succeed(t, d.sim.SetPassword(t.Context(), d.platform, "marker-"+rand.Text()))
 		d.wanted.Workers.Count++
 		d.fails(1, []string{"apply", "-f", d.eksa()}, "credentials:")
-		contains(t, d.loggedIn().must("apply", "-f", d.eksa()).stdout, "Secret prod-credentials")
-		equal(t, "the machines that are new", len(slices.DeleteFunc(d.settled().Names(), func(name string) bool { return slices.Contains(before, name) })), 1)
+		must.Contain(t, d.loggedIn().must("apply", "-f", d.eksa()).stdout, "Secret prod-credentials")
+		must.Equal(t, "the machines that are new", len(slices.DeleteFunc(d.settled().Names(), func(name string) bool { return slices.Contains(before, name) })), 1)
 
 		d.must("generate", "support-bundle", "--cluster", "prod", "-o", "support.tar.gz")
 		files := testkit.Unpack(t, filepath.Join(d.dir, "support.tar.gz"))
-		contains(t, fmt.Sprint(files), "slipway-init")
+		must.Contain(t, fmt.Sprint(files), "slipway-init")
 		for name, content := range files {
 			if strings.Contains(content, old) || strings.Contains(content, d.sim.Login(d.platform).Password) {
 				t.Errorf("%s holds a password", name)
@@ -97,7 +97,7 @@ func TestNutanixCluster(t *testing.T) {
 		rand.Read(noise)
 		cluster.Spec.ContainerdPatches = []string{fmt.Sprintf("noise = '''%s'''", pem.EncodeToMemory(&pem.Block{Type: "NOISE", Bytes: noise}))}
 		d.loggedIn().fails(1, []string{"create", "cluster", "-f", d.object(cluster)}, "boot-data: for the group control-plane", "at most 24000")
-		equal(t, "the inventory", d.sim.Inventory(d.platform), d.empty)
+		must.Equal(t, "the inventory", d.sim.Inventory(d.platform), d.empty)
 	})
 
 	d.step("a killed create finishes", func(_ *testing.T, d datacenter) {
@@ -112,10 +112,10 @@ func TestNutanixCluster(t *testing.T) {
 	d.step("with the state gone, the file finds the VMs, and only their ID deletes them", func(t *testing.T, d datacenter) {
 		id, remove := d.id("edge"), []string{"delete", "cluster", "-f", d.native(), "--yes"}
 		must.Succeed(t, os.RemoveAll(d.home()))
-		contains(t, d.loggedIn().must(remove...).stderr, "is on nutanix", "--id "+id)
-		equal(t, "the number of VMs", len(d.sim.VMs()), 3)
+		must.Contain(t, d.loggedIn().must(remove...).stderr, "is on nutanix", "--id "+id)
+		must.Equal(t, "the number of VMs", len(d.sim.VMs()), 3)
 		d.loggedIn().must(append(remove, "--id", id)...)
-		equal(t, "the inventory", d.sim.Inventory(d.platform), d.empty)
+		must.Equal(t, "the inventory", d.sim.Inventory(d.platform), d.empty)
 	})
 }
 
@@ -154,7 +154,7 @@ func testLifecycle(t *testing.T, platform vmlab.Platform) {
 				machines := d.settled()
 				d.checkAddresses(machines)
 				d.checkVersion(vmlab.Newer)
-				equal(t, "the first key, on a new machine", d.ssh(created.stdout, machines[0].Address, "hostname"), machines[0].Name+"\n")
+				must.Equal(t, "the first key, on a new machine", d.ssh(created.stdout, machines[0].Address, "hostname"), machines[0].Name+"\n")
 			})
 			d.deleteAll()
 		})
@@ -190,21 +190,21 @@ func TestNutanixReplacements(t *testing.T) {
 				was := *group
 				change.edit(group)
 				p := d.plan(write(d))
-				equal(t, "what a change of "+name+" would replace", p.Machines(plan.Replace), before.InGroup(name).Names())
-				equal(t, "the number of changes", len(p.Changes), 1)
+				must.Equal(t, "what a change of "+name+" would replace", p.Machines(plan.Replace), before.InGroup(name).Names())
+				must.Equal(t, "the number of changes", len(p.Changes), 1)
 				*group = was
 			}
 			change.edit(groups[change.applyTo])
 			d.must("apply", "-f", write(d), "--yes")
 			after := d.settled().Names()
 			gone := slices.DeleteFunc(before.Names(), func(name string) bool { return slices.Contains(after, name) })
-			equal(t, "what was replaced", gone, before.InGroup(change.applyTo).Names())
+			must.Equal(t, "what was replaced", gone, before.InGroup(change.applyTo).Names())
 		})
 	}
 
 	before := d.sim.Inventory(d.platform)
 	d.must("apply", "-f", write(d), "--no-replace")
-	equal(t, "the VMs after an unchanged file", d.sim.Inventory(d.platform), before)
+	must.Equal(t, "the VMs after an unchanged file", d.sim.Inventory(d.platform), before)
 	d.deleteAll()
 }
 
@@ -217,7 +217,7 @@ func TestVSphereFailover(t *testing.T) {
 	holders := func() []vmlab.VM {
 		return slices.DeleteFunc(d.sim.VMs(), func(vm vmlab.VM) bool { return !slices.Contains(vm.Addresses, d.wanted.Endpoint()) })
 	}
-	equal(t, "the number of holders", len(holders()), 1)
+	must.Equal(t, "the number of holders", len(holders()), 1)
 	first, killed := holders()[0].Name, time.Now()
 	must.Succeed(t, d.sim.Kill(t.Context(), first))
 
@@ -236,7 +236,7 @@ func TestVSphereFailover(t *testing.T) {
 	must.Succeed(t, d.sim.PowerOn(t.Context(), first))
 	d.must("start", "cluster", "prod")
 	d.settled()
-	equal(t, "the number of holders", len(holders()), 1)
+	must.Equal(t, "the number of holders", len(holders()), 1)
 	d.deleteAll()
 }
 
@@ -273,12 +273,12 @@ func TestVSphereManagement(t *testing.T) {
 		for address, _ := web.Pool(0); len(want) < 4; address = address.Next() {
 			want = append(want, address.String())
 		}
-		equal(t, "the addresses", slices.Sorted(slices.Values(addresses)), want)
+		must.Equal(t, "the addresses", slices.Sorted(slices.Values(addresses)), want)
 	})
 
 	d.step("its namespace takes the VMs with it", func(t *testing.T, d datacenter) {
 		d.kubectl("hub", "delete", "namespace", "team", "--timeout=3m")
-		equal(t, "Nutanix's VMs", d.sim.Inventory(vmlab.Nutanix), nil)
+		must.Equal(t, "Nutanix's VMs", d.sim.Inventory(vmlab.Nutanix), nil)
 		d.must("delete", "cluster", "web", "-n", "team", "--yes")
 	})
 
@@ -286,13 +286,13 @@ func TestVSphereManagement(t *testing.T) {
 		before, second := d.sim.Inventory(d.platform), newLab(t)
 		second.file("kubeconfig", d.must("get", "kubeconfig", "hub").stdout)
 		second.withVersion("v99.0.0").must("upgrade", "management-components")
-		equal(t, "the manager's version", d.cluster("hub").Status.ManagementComponentsVersion, "v99.0.0")
-		equal(t, "the inventory", d.sim.Inventory(d.platform), before)
+		must.Equal(t, "the manager's version", d.cluster("hub").Status.ManagementComponentsVersion, "v99.0.0")
+		must.Equal(t, "the inventory", d.sim.Inventory(d.platform), before)
 	})
 
 	d.step("stop and start", func(t *testing.T, d datacenter) {
 		d.must("stop", "cluster", "hub")
-		equal(t, "the phase", d.cluster("hub").Status.Phase, v1alpha1.ClusterStopped)
+		must.Equal(t, "the phase", d.cluster("hub").Status.Phase, v1alpha1.ClusterStopped)
 		d.must("start", "cluster", "hub")
 		d.settled()
 	})
@@ -352,9 +352,9 @@ func (d datacenter) checkAddresses(machines inventory.Machines) {
 		must.Succeed(d.t, err)
 		address, err := netip.ParseAddr(machine.Address)
 		must.Succeed(d.t, err)
-		equal(d.t, "the addresses of "+machine.Name, fmt.Sprint(slices.DeleteFunc(vm.Addresses, func(a netip.Addr) bool { return a == d.wanted.Endpoint() })),
+		must.Equal(d.t, "the addresses of "+machine.Name, fmt.Sprint(slices.DeleteFunc(vm.Addresses, func(a netip.Addr) bool { return a == d.wanted.Endpoint() })),
 			fmt.Sprint([]netip.Addr{address}))
-		equal(d.t, "whether "+machine.Address+" is in the pool", !address.Less(first) && !last.Less(address), d.wanted.StaticPool)
+		must.Equal(d.t, "whether "+machine.Address+" is in the pool", !address.Less(first) && !last.Less(address), d.wanted.StaticPool)
 	}
 }
 
@@ -363,6 +363,6 @@ func (d datacenter) checkPodNetwork() {
 	d.t.Helper()
 	pod := strings.Fields(d.kubectl(d.wanted.Name, "get", "pods", "-n", components.Namespace, "-o", "jsonpath={.items[*].status.podIP}"))[0]
 	for _, machine := range d.machines(d.wanted.Name) {
-		equal(d.t, "what a pod tells "+machine.Name, d.inVM(machine.Name, "curl", "--silent", "--show-error", "--max-time", "20", "http://"+pod+":8081/healthz"), "ok")
+		must.Equal(d.t, "what a pod tells "+machine.Name, d.inVM(machine.Name, "curl", "--silent", "--show-error", "--max-time", "20", "http://"+pod+":8081/healthz"), "ok")
 	}
 }

@@ -94,7 +94,7 @@ func failedMoves(d *desk) {
 	asItWas := func() {
 		d.t.Helper()
 		d.awaitReady("hub", "team", "web")
-		equal(d.t, "the source's objects", d.identities(), before)
+		must.Match(d.t, "the source's objects", d.identities(), before)
 	}
 	d.expect(d.run("move", "web", "--to", "annex", "--dry-run"), 0, "would move", "Secret/web-ca", "Secret/login")
 
@@ -117,12 +117,12 @@ func failedMoves(d *desk) {
 	probe(1)
 	d.expect(d.run("move", "web", "--to", "annex"), 1, "no more machines here", "is as it was")
 	asItWas()
-	equal(d.t, "what annex has of web", d.objects(d.api("annex").client, client.ObjectKey{Namespace: "team", Name: "web"}), nil)
-	equal(d.t, "annex's Secrets", d.kubectl("annex", "get", "secrets", "-n", "team", "-o", "name"), "")
+	must.Match(d.t, "what annex has of web", d.objects(d.api("annex").client, client.ObjectKey{Namespace: "team", Name: "web"}), nil)
+	must.Match(d.t, "annex's Secrets", d.kubectl("annex", "get", "secrets", "-n", "team", "-o", "name"), "")
 
 	d.kubectl("hub", "annotate", "swc", "web", "-n", "team", v1alpha1.PausedAnnotation+"=mine")
 	d.expect(d.run("move", "web", "--to", "annex"), 1, "no more machines here")
-	equal(d.t, "the user's pause", d.live("hub", "team", "web").Annotations[v1alpha1.PausedAnnotation], "mine")
+	must.Match(d.t, "the user's pause", d.live("hub", "team", "web").Annotations[v1alpha1.PausedAnnotation], "mine")
 	d.kubectl("hub", "annotate", "swc", "web", "-n", "team", v1alpha1.PausedAnnotation+"-")
 	d.kubectl("annex", "delete", "-f", policy)
 	probe(0)
@@ -132,7 +132,7 @@ func failedMoves(d *desk) {
 	theirs := d.live("annex", "team", "web").UID
 	d.expect(d.run("move", "web", "--to", "annex"), 1, `already has a cluster "web"`)
 	asItWas()
-	equal(d.t, "the namesake", d.live("annex", "team", "web").UID, theirs)
+	must.Match(d.t, "the namesake", d.live("annex", "team", "web").UID, theirs)
 	d.must("delete", "cluster", "web", "-n", "team", "--context", "slipway-annex", "--yes")
 	d.auditWhole("web", "hub", 2)
 }
@@ -144,12 +144,12 @@ func undoMove(d *desk) {
 	d.must("generate", "support-bundle", "--cluster", "web", "-o", "moving.tar.gz")
 	files := testkit.Unpack(d.t, filepath.Join(d.dir, "moving.tar.gz"))
 	for name, text := range map[string]string{"SUMMARY.txt": "`slipway move` has not finished", "plane/machines.yaml": "web-control-plane", "other-plane/controlplanes.yaml": "web-control-plane"} {
-		d.expect(result{output: files["web-support/"+name]}, 0, text)
+		must.Contain(d.t, files["web-support/"+name], text)
 	}
 	d.must("move", "web", "--to", "hub")
 	d.awaitReady("hub", "team", "web")
 	d.auditHistory("web", 2)
-	equal(d.t, "what annex has of web", d.objects(d.api("annex").client, client.ObjectKey{Namespace: "team", Name: "web"}), nil)
+	must.Match(d.t, "what annex has of web", d.objects(d.api("annex").client, client.ObjectKey{Namespace: "team", Name: "web"}), nil)
 }
 
 func roundTrip(d *desk) {
@@ -157,7 +157,7 @@ func roundTrip(d *desk) {
 	d.expect(d.run("delete", "cluster", "hub", "--yes"), 1, "while it manages other clusters: team/web")
 	d.expect(d.run("move", "--all", "-A", "--context", "slipway-hub", "--to-context", "slipway-annex"), 0, "management: {cluster: annex}")
 	d.auditWhole("web", "annex", 2)
-	equal(d.t, "hub's Secrets", d.kubectl("hub", "get", "secrets", "-n", "team", "-o", "name"), "")
+	must.Match(d.t, "hub's Secrets", d.kubectl("hub", "get", "secrets", "-n", "team", "-o", "name"), "")
 	d.expect(d.run("apply", "-f", d.spec("web", "team", managedBy("hub"), mirrored)), 2, "slipway move")
 	if testkit.Full() {
 		for _, to := range []string{"web", embedded, "annex"} {
@@ -171,9 +171,9 @@ func roundTrip(d *desk) {
 		return d.kubectl("hub", "get", "kubeadmcontrolplanes", "-n", "team", "-o", "jsonpath={..spec.machineTemplate.metadata}")
 	}
 	d.must("move", "web", "--to", "hub")
-	d.expect(result{output: labelled()}, 0, "front")
+	must.Contain(d.t, labelled(), "front")
 	d.must("apply", "-f", d.spec("web", "team", managedBy("hub"), mirrored))
-	equal(d.t, "whether the label is left", strings.Contains(labelled(), "front"), false)
+	must.Match(d.t, "whether the label is left", strings.Contains(labelled(), "front"), false)
 	d.auditWhole("web", "hub", 2)
 }
 
@@ -191,7 +191,7 @@ func secondAdministrator(first *desk) {
 	d.expect(d.run("scale", "cluster", "web", "-n", "team", "--workers", "1"), 0, "Waiting for `slipway scale cluster` (process")
 	first.auditWhole("web", "hub", 3)
 	first.expect(first.run("get", "machines", "--cluster", "web"), 0, "web-md-0-")
-	equal(d.t, "the locks that are left", d.kubectl("hub", "get", "leases", "-n", "team", "-o", "name"), "")
+	must.Match(d.t, "the locks that are left", d.kubectl("hub", "get", "leases", "-n", "team", "-o", "name"), "")
 }
 
 func tenant(admin *desk) {
@@ -223,7 +223,7 @@ func tenant(admin *desk) {
 	d.expect(kubectl("apply", "-f", withID("annex", d.owner("annex").ID)), 0)
 	await("annex", "is not in the care of")
 	d.expect(kubectl("delete", "swc", "annex"), 0)
-	equal(d.t, "annex's machines", d.machines(d.owner("annex")), annex)
+	must.Match(d.t, "annex's machines", d.machines(d.owner("annex")), annex)
 
 	// The Secret "login" exists only in the namespace team.
 	d.expect(kubectl("apply", "-f", d.spec("own", "tenant", mirrored)), 0)
@@ -237,7 +237,7 @@ func tenant(admin *desk) {
 	admin.auditWhole("own", "hub", 2)
 
 	admin.kubectl("hub", "delete", "namespace", "tenant")
-	equal(d.t, "what is left of a deleted namespace's cluster", d.owners("own"), nil)
+	must.Match(d.t, "what is left of a deleted namespace's cluster", d.owners("own"), nil)
 }
 
 func sharedSecrets(d *desk) {
@@ -257,7 +257,7 @@ func sharedSecrets(d *desk) {
 
 	d.must("delete", "cluster", "--all", "-n", "shared", "--yes")
 	d.auditGone("two", "shared")
-	equal(d.t, "the Secrets that are left", d.kubectl("hub", "get", "secrets", "-n", "shared", "-o", "name"), "secret/unrelated\n")
+	must.Match(d.t, "the Secrets that are left", d.kubectl("hub", "get", "secrets", "-n", "shared", "-o", "name"), "secret/unrelated\n")
 	d.owner("web")
 }
 
@@ -300,7 +300,7 @@ func noLeak(d *desk) {
 		content, _ := os.ReadFile(path) // A process may have ended.
 		places[path] = string(content)
 	}
-	d.expect(result{output: places[filepath.Join(d.world.dir, "hub-manager.log")]}, 0, "team/web")
+	must.Contain(d.t, places[filepath.Join(d.world.dir, "hub-manager.log")], "team/web")
 	authority := d.kubectl("hub", "get", "secret", "web-ca", "-n", "team", "-o", `go-template={{index .data "tls.key"}}`)
 	key, err := base64.StdEncoding.DecodeString(authority)
 	must.Succeed(d.t, err)

@@ -57,8 +57,8 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		g.git.Create("acme/plain")
 		overSSH := g.with("SLIPWAY_GIT_PRIVATE_KEY="+g.file("key", string(g.git.Key)), "SLIPWAY_GIT_SSH_KEY_PASSPHRASE="+g.git.Passphrase)
 		g.expect(overSSH.run(create(fmt.Sprintf(hubFile, "git: {url: '"+g.git.SSH("acme/plain")+"'}"))...), 1, "host key", "is unknown", "ssh-keyscan")
-		equal(g.t, "the machines that were made", g.everBorn("hub"), 0)
-		equal(g.t, "the repositories", g.git.Repositories(), []string{"acme/plain"})
+		must.Match(g.t, "the machines that were made", g.everBorn("hub"), 0)
+		must.Match(g.t, "the repositories", g.git.Repositories(), []string{"acme/plain"})
 	})
 
 	g = g.with("EKSA_GITHUB_TOKEN=" + g.git.Token)
@@ -72,17 +72,17 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		}
 		g.must(create...)
 		g.auditWhole("hub", "hub", 3)
-		equal(g.t, "the repositories", g.git.Repositories(), []string{"acme/plain", g.repository})
+		must.Match(g.t, "the repositories", g.git.Repositories(), []string{"acme/plain", g.repository})
 		keys, fresh := g.git.DeployKeys(), g.clone()
-		equal(g.t, "the number of deploy keys", len(keys), 1)
-		equal(g.t, "whether the key only reads", keys[0].ReadOnly, true)
-		equal(g.t, "the commits", fresh.Subjects(), []string{"Add the cluster hub"})
-		equal(g.t, "the committed file", fresh.Read(hubPath), strings.Replace(text, "  name: hub\n", "  name: hub\n  namespace: default\n", 1))
+		must.Match(g.t, "the number of deploy keys", len(keys), 1)
+		must.Match(g.t, "whether the key only reads", keys[0].ReadOnly, true)
+		must.Match(g.t, "the commits", fresh.Subjects(), []string{"Add the cluster hub"})
+		must.Match(g.t, "the committed file", fresh.Read(hubPath), strings.Replace(text, "  name: hub\n", "  name: hub\n  namespace: default\n", 1))
 		local, err := os.ReadFile(state.Home(g.home()).Cluster("hub").SpecPath())
 		must.Succeed(g.t, err)
-		equal(g.t, "the file that was written here", string(local), fresh.Read(hubPath))
+		must.Match(g.t, "the file that was written here", string(local), fresh.Read(hubPath))
 		g.described("hub", "default", "main@sha1:"+fresh.Head())
-		equal(g.t, "the keys of Flux's Secret", g.kubectl("hub", "get", "secret", "flux-system", "-n", "flux-system", "-o", "go-template={{range $k, $_ := .data}}{{$k}} {{end}}"), "identity known_hosts ")
+		must.Match(g.t, "the keys of Flux's Secret", g.kubectl("hub", "get", "secret", "flux-system", "-n", "flux-system", "-o", "go-template={{range $k, $_ := .data}}{{$k}} {{end}}"), "identity known_hosts ")
 		g.expect(g.run("plan", "-f", "hub.yaml", "--detailed-exitcode", "-o", "markdown"), 0, "### Slipway plan for `hub`", "nothing to do")
 	})
 
@@ -94,11 +94,11 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		} {
 			g.expect(g.tryKubectl("hub", append([]string{"patch", "swc", "hub"}, edit...)...), 0, "Flux will put the change back", "patched")
 			g.awaitReady("hub", "default", "hub")
-			equal(g.t, "the spec", g.live("hub", "default", "hub").Spec, before)
+			must.Match(g.t, "the spec", g.live("hub", "default", "hub").Spec, before)
 		}
 		g.kubectl("hub", "replace", "-f", g.file("replaced.yaml", strings.Replace(text, "count: 1 #", "count: 0 #", 1)))
 		g.awaitReady("hub", "default", "hub")
-		equal(g.t, "the spec", g.live("hub", "default", "hub").Spec, before)
+		must.Match(g.t, "the spec", g.live("hub", "default", "hub").Spec, before)
 		g.auditWhole("hub", "hub", 3)
 	})
 
@@ -128,8 +128,8 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		g.git.BeforePush.Store(new(func() { rival.Push() }))
 		g.must("scale", "cluster", "hub", "--workers", "2")
 		after := g.clone()
-		equal(g.t, "the parent of the commit", after.Git("rev-parse", "HEAD^"), rival.Head())
-		equal(g.t, "the file", after.Read(hubPath), strings.Replace(before.Read(hubPath), "count: 1 # For now.", "count: 2 # For now.", 1))
+		must.Match(g.t, "the parent of the commit", after.Git("rev-parse", "HEAD^"), rival.Head())
+		must.Match(g.t, "the file", after.Read(hubPath), strings.Replace(before.Read(hubPath), "count: 1 # For now.", "count: 2 # For now.", 1))
 		g.auditWhole("hub", "hub", 4)
 
 		lift := g.git.Protect(g.repository)
@@ -137,7 +137,7 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		lift()
 		g.expect(g.run("plan", "-f", "hub.yaml", "-o", "markdown"), 0, "| delete | `md` | `hub-md-")
 		g.must("apply", "-f", "hub.yaml", "--yes")
-		equal(g.t, "the number of machines", len(g.machines(g.owner("hub"))), 3)
+		must.Match(g.t, "the number of machines", len(g.machines(g.owner("hub"))), 3)
 		g.expect(g.run("apply", "-f", g.file("moved.yaml", text+"    branch: other\n")), 2, "cannot change while Flux follows them")
 	})
 
@@ -153,9 +153,9 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		g.follows("hub", "default", g.push(g.clone().Remove("clusters/hub/kept").Remove("clusters/hub/brief")))
 		g.kubectl("hub", "wait", "--for=delete", "swc/brief", "--timeout="+patience.String())
 		g.described("kept", "team", "no longer in git")
-		equal(g.t, "the namespace", g.kubectl("hub", "get", "namespace", "team", "-o", "jsonpath={.status.phase}"), "Active")
+		must.Match(g.t, "the namespace", g.kubectl("hub", "get", "namespace", "team", "-o", "jsonpath={.status.phase}"), "Active")
 		g.auditWhole("kept", "hub", 2)
-		equal(g.t, "the marks of the other", g.owners("brief"), nil)
+		must.Match(g.t, "the marks of the other", g.owners("brief"), nil)
 		g.must("delete", "cluster", "kept", "-n", "team", "--yes")
 	})
 
@@ -166,19 +166,19 @@ func TestGitOpsOnGitHub(t *testing.T) {
 		g.killedAt("inside commit 3", "create", "cluster", "-f", file)
 		g.must("create", "cluster", "-f", file)
 		g.auditWhole("web", "hub", 2)
-		equal(g.t, "the files", g.clone().Files(), append(before.Files(), "clusters/hub/web/cluster.yaml"))
+		must.Match(g.t, "the files", g.clone().Files(), append(before.Files(), "clusters/hub/web/cluster.yaml"))
 
 		g.killedAt("inside git 2", "delete", "cluster", "web", "-n", "team", "--yes")
 		g.must("delete", "cluster", "web", "-n", "team", "--yes")
 		g.auditGone("web", "team")
 		after := g.clone()
-		equal(g.t, "what differs", after.Git("diff", "--stat", before.Head()), "")
-		equal(g.t, "the new commits", after.Subjects()[len(before.Subjects()):], []string{"Add the cluster web", "Remove the cluster web"})
+		must.Match(g.t, "what differs", after.Git("diff", "--stat", before.Head()), "")
+		must.Match(g.t, "the new commits", after.Subjects()[len(before.Subjects()):], []string{"Add the cluster web", "Remove the cluster web"})
 	})
 
 	g.must("delete", "cluster", "hub", "--yes")
-	equal(t, "the deploy keys that are left", g.git.DeployKeys(), nil)
-	equal(t, "whether the folder is left", strings.Contains(strings.Join(g.clone().Files(), " "), hubPath), false)
+	must.Match(t, "the deploy keys that are left", g.git.DeployKeys(), nil)
+	must.Match(t, "whether the folder is left", strings.Contains(strings.Join(g.clone().Files(), " "), hubPath), false)
 	g.auditCommits()
 }
 
@@ -241,14 +241,14 @@ func TestGitOpsEKSAnywhere(t *testing.T) {
 		g.must("create", "cluster", "-f", g.file("hub.yaml", text("hub")))
 		g.auditWhole("hub", "hub", 3)
 		fresh := g.clone()
-		equal(g.t, "the parent of the commit", fresh.Git("rev-parse", "HEAD^"), trunk)
-		equal(g.t, "the files", fresh.Files(), []string{
+		must.Match(g.t, "the parent of the commit", fresh.Git("rev-parse", "HEAD^"), trunk)
+		must.Match(g.t, "the files", fresh.Files(), []string{
 			"app/main.go", hubPath, filepath.Dir(hubPath) + "/kustomization.yaml",
 			"infra/k8s/default/gotk-components.yaml", "infra/k8s/default/gotk-sync.yaml", "infra/k8s/default/kustomization.yaml",
 		})
-		equal(g.t, "the number of namespaces", strings.Count(fresh.Read(hubPath), "namespace: default"), 4)
+		must.Match(g.t, "the number of namespaces", strings.Count(fresh.Read(hubPath), "namespace: default"), 4)
 		without := strings.NewReplacer("  namespace: default\n", "", "namespace: default, ", "", `"1.34"`, "1.34").Replace(fresh.Read(hubPath))
-		equal(g.t, "the rest of the file", without, text("hub"))
+		must.Match(g.t, "the rest of the file", without, text("hub"))
 		g.kubectl("hub", "wait", "--for=condition=Ready", theirs+"/hub", "--timeout="+patience.String())
 	})
 
@@ -257,9 +257,9 @@ func TestGitOpsEKSAnywhere(t *testing.T) {
 		second := g.another(g.t).with("EKSA_GIT_PRIVATE_KEY=", "EKSA_GIT_SSH_KEY_PASSPHRASE=")
 		second.file("kubeconfig", g.must("get", "kubeconfig", "hub"))
 		g.must("create", "cluster", "-f", g.file("web.yaml", text("web")))
-		equal(g.t, "whether the folder has a FluxConfig", strings.Contains(g.clone().Read(webPath), "\nkind: FluxConfig"), false)
+		must.Match(g.t, "whether the folder has a FluxConfig", strings.Contains(g.clone().Read(webPath), "\nkind: FluxConfig"), false)
 		second.must("scale", "cluster", "web", "--workers", "2")
-		g.expect(result{output: g.clone().Read(webPath)}, 0, "- name: md-0\n      count: 2\n")
+		must.Contain(g.t, g.clone().Read(webPath), "- name: md-0\n      count: 2\n")
 		g.auditWhole("web", "hub", 4)
 	})
 
@@ -271,8 +271,8 @@ func TestGitOpsEKSAnywhere(t *testing.T) {
 		commit := g.push(c.Replace(webPath, "count: 2", "count: 3").Replace(webPath, "clientId: web", "clientId: other"))
 		g.got(commit, "swc", "web", "-o", "jsonpath={.status.gitOps.revision}")
 		web := g.live("hub", "default", "web")
-		equal(g.t, "the changes", []string{strconv.Itoa(int(*web.Spec.Workers[0].Count)), web.Spec.ControlPlane.APIServer.OIDC.ClientID}, []string{"3", "other"})
-		equal(g.t, "the generation", web.Generation, before+1)
+		must.Match(g.t, "the changes", []string{strconv.Itoa(int(*web.Spec.Workers[0].Count)), web.Spec.ControlPlane.APIServer.OIDC.ClientID}, []string{"3", "other"})
+		must.Match(g.t, "the generation", web.Generation, before+1)
 		commit = g.push(c.Replace(webPath, "count: 3", "count: 2").Replace(webPath, "clientId: other", "clientId: web"))
 		g.got(commit, "swc", "web", "-o", "jsonpath={.status.gitOps.revision}")
 		g.kubectl("hub", "annotate", "swc", "web", "slipway.dev/paused-")
@@ -294,7 +294,7 @@ func TestGitOpsEKSAnywhere(t *testing.T) {
 		g.kubectl("hub", "patch", theirs, "web", "--type=merge", "-p", `{"spec": {"workerNodeGroupConfigurations": [{"name": "md-0", "count": 5}]}}`)
 		g.got("<2>", theirs, "web", "-o", "jsonpath=<{.spec.workerNodeGroupConfigurations[0].count}>")
 		g.kubectl("hub", "wait", "--for=condition=Ready", theirs+"/web", "--timeout="+patience.String())
-		equal(g.t, "the generation", g.live("hub", "default", "web").Generation, generation)
+		must.Match(g.t, "the generation", g.live("hub", "default", "web").Generation, generation)
 		g.kubectl("hub", "patch", "swc", "web", "--type=json", "-p", `[{"op": "replace", "path": "/spec/workers/0/count", "value": 5}]`)
 		g.awaitReady("hub", "default", "web")
 
@@ -320,7 +320,7 @@ func TestGitOpsEKSAnywhere(t *testing.T) {
 		g.follows("web", "default", g.push(g.clone().Write(webPath, allowed)))
 		g.push(g.clone().Remove("infra/k8s/web"))
 		g.kubectl("hub", "wait", "--for=delete", "swc/web", "--timeout="+patience.String())
-		equal(g.t, "the marks", g.owners("web"), nil)
+		must.Match(g.t, "the marks", g.owners("web"), nil)
 	})
 	g.auditCommits()
 }
@@ -347,13 +347,13 @@ func TestGitOpsWithExistingFlux(t *testing.T) {
 
 	secret := fmt.Sprintf("---\napiVersion: v1\nkind: Secret\nmetadata: {name: git}\nstringData: {username: me, password: %s}\n", g.git.Token)
 	g.must("apply", "-f", g.file("hub.yaml", text+secret))
-	equal(t, "Flux's Deployments", deployments(), before)
-	equal(t, "the files", g.clone().Files(), []string{"clusters/hub/hub/cluster.yaml"})
+	must.Match(t, "Flux's Deployments", deployments(), before)
+	must.Match(t, "the files", g.clone().Files(), []string{"clusters/hub/hub/cluster.yaml"})
 	templates := g.templates("default")
 	g.follows("hub", "default", g.push(g.clone().Replace("clusters/hub/hub/cluster.yaml", "count: 1 #", "count: 2 #")))
 	g.must("scale", "cluster", "hub", "--workers", "3")
 	g.auditWhole("hub", "hub", 5)
-	equal(t, "the templates", g.templates("default"), templates)
+	must.Match(t, "the templates", g.templates("default"), templates)
 
 	// Suspending Flux is the way to change a cluster by hand.
 	g.kubectl("hub", "patch", "kustomization", "slipway", "-n", "platform", "--type=merge", "-p", `{"spec": {"suspend": true}}`)

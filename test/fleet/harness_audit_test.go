@@ -63,7 +63,7 @@ func (d *desk) planes(name string) (planes map[string]client.Client, done func()
 	planes, done = map[string]client.Client{}, func() {}
 	for _, hub := range []string{"hub", "annex", name} {
 		for _, owner := range d.owners(hub) {
-			if cluster := d.cluster(owner); cluster != nil && cluster.api != nil && cluster.api.powered.Err() == nil {
+			if cluster := d.cluster(owner); cluster != nil && cluster.serves() {
 				if _, err := components.ReadRecord(d.t.Context(), cluster.api.client); err == nil {
 					planes[hub] = cluster.api.client
 				}
@@ -107,22 +107,22 @@ func (d *desk) auditWhole(name, holder string, born int) {
 	}
 	for other, c := range planes {
 		if other != holder {
-			equal(t, "what "+other+" has of "+name, d.objects(c, key), nil)
+			must.Match(t, "what "+other+" has of "+name, d.objects(c, key), nil)
 		}
 	}
-	equal(t, "whether an embedded plane is left", planes[embedded] != nil, holder == embedded)
+	must.Match(t, "whether an embedded plane is left", planes[embedded] != nil, holder == embedded)
 
 	cluster, capiCluster := &v1alpha1.Cluster{}, &clusterv1.Cluster{}
 	must.Succeed(t, planes[holder].Get(t.Context(), key, cluster))
 	must.Succeed(t, planes[holder].Get(t.Context(), key, capiCluster))
 	machines, err := inventory.Read(t.Context(), planes[holder], key)
 	must.Succeed(t, err)
-	equal(t, "the move", move.ProgressOf(cluster), move.Progress{})
-	equal(t, "whether it is Ready", meta.IsStatusConditionTrue(cluster.Status.Conditions, v1alpha1.ReadyCondition), true)
-	equal(t, "whether Cluster API is paused", ptr.Deref(capiCluster.Spec.Paused, false), false)
-	equal(t, "the paused machines", machines.Where(func(m inventory.Machine) bool { return m.Paused }).Names(), nil)
-	equal(t, "the driver's machines", d.machines(owner), machines.Names())
-	equal(t, "who may touch them", d.managerOf(owner).Name, strings.TrimSuffix(holder, embedded))
+	must.Match(t, "the move", move.ProgressOf(cluster), move.Progress{})
+	must.Match(t, "whether it is Ready", meta.IsStatusConditionTrue(cluster.Status.Conditions, v1alpha1.ReadyCondition), true)
+	must.Match(t, "whether Cluster API is paused", ptr.Deref(capiCluster.Spec.Paused, false), false)
+	must.Match(t, "the paused machines", machines.Where(func(m inventory.Machine) bool { return m.Paused }).Names(), nil)
+	must.Match(t, "the driver's machines", d.machines(owner), machines.Names())
+	must.Match(t, "who may touch them", d.managerOf(owner).Name, strings.TrimSuffix(holder, embedded))
 	d.auditHistory(name, born)
 }
 
@@ -132,7 +132,7 @@ func (d *desk) auditHistory(name string, born int) {
 	defer d.mu.Unlock()
 	must.Succeed(d.t, d.trespasses[name])
 	if born >= 0 {
-		equal(d.t, "the number of machines ever made", d.born[name], born)
+		must.Match(d.t, "the number of machines ever made", d.born[name], born)
 	}
 }
 
@@ -140,14 +140,14 @@ func (d *desk) auditHistory(name string, born int) {
 func (d *desk) auditGone(name, namespace string) {
 	t := d.t
 	t.Helper()
-	equal(t, "the marks that are left", d.owners(name), nil)
+	must.Match(t, "the marks that are left", d.owners(name), nil)
 	folders, err := filepath.Glob(filepath.Join(d.home(), "clusters", name+"*"))
 	must.Succeed(t, err)
-	equal(t, "the folders that are left", slices.DeleteFunc(folders, func(path string) bool { return state.Home("").Cluster(filepath.Base(path)).Name != name }), nil)
+	must.Match(t, "the folders that are left", slices.DeleteFunc(folders, func(path string) bool { return state.Home("").Cluster(filepath.Base(path)).Name != name }), nil)
 	planes, done := d.planes(name)
 	defer done()
 	for hub, c := range planes {
-		equal(t, "what "+hub+" has of "+name, d.objects(c, client.ObjectKey{Namespace: namespace, Name: name}), nil)
+		must.Match(t, "what "+hub+" has of "+name, d.objects(c, client.ObjectKey{Namespace: namespace, Name: name}), nil)
 	}
 	if config, _ := os.ReadFile(d.kubeconfig()); strings.Contains(string(config), "slipway-"+name+"\n") {
 		t.Fatalf("the context of %s is left", name)

@@ -16,9 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"slipway.dev/slipway/internal/testkit/must"
 )
 
@@ -134,11 +131,7 @@ func (d *desk) expect(r result, code int, texts ...string) string {
 	if r.code != code {
 		d.t.Fatalf("exit status %d, want %d:\n%s", r.code, code, r.output)
 	}
-	for _, text := range texts {
-		if !strings.Contains(r.output, text) {
-			d.t.Fatalf("%q is missing from:\n%s", text, r.output)
-		}
-	}
+	must.Contain(d.t, r.output, texts...)
 	return r.output
 }
 
@@ -166,12 +159,4 @@ func (d *desk) tryKubectl(hub string, args ...string) result {
 func (d *desk) kubectl(hub string, args ...string) string {
 	d.t.Helper()
 	return d.expect(d.tryKubectl(hub, args...), 0)
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	inAnyOrder := cmpopts.SortSlices(func(a, b string) bool { return a < b })
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), inAnyOrder); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
 }

@@ -98,10 +98,5 @@ func (g gitDesk) everBorn(name string) int {
 
 // auditCommits checks that no commit has ever held a secret.
 func (g gitDesk) auditCommits() {
-	history := g.clone().History()
-	for _, secret := range []string{g.git.Token, g.git.Passphrase, marker, "PRIVATE KEY-----"} {
-		if strings.Contains(history, secret) {
-			g.t.Errorf("a commit holds %q", secret)
-		}
-	}
+	g.clone().MustHoldNone(g.git.Token, g.git.Passphrase, marker)
 }

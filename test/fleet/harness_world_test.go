@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -61,6 +63,16 @@ type simulated struct {
 	serving chan struct{}
 }
 
+// serves reports whether the cluster has an API that runs. Until it has, api may not be read.
+func (c *simulated) serves() bool {
+	select {
+	case <-c.serving:
+		return c.api.powered.Err() == nil
+	default:
+		return false
+	}
+}
+
 func newWorld(t *testing.T) *world {
 	binary, err := os.Executable()
 	must.Succeed(t, err)
@@ -78,7 +90,10 @@ func newWorld(t *testing.T) *world {
 		"--listen-client-urls="+w.etcd, "--advertise-client-urls="+w.etcd, fmt.Sprintf("--listen-peer-urls=http://127.0.0.1:%d", peers))
 	must.Succeed(t, etcd.Start())
 	t.Cleanup(func() {
-		for owner := range w.clusters {
+		w.mu.Lock()
+		owners := slices.Collect(maps.Keys(w.clusters))
+		w.mu.Unlock()
+		for _, owner := range owners {
 			w.report(driver.Destroy(context.Background(), w, owner))
 		}
 		_ = etcd.Wait() // It was killed.

@@ -191,12 +191,12 @@ func (tr trial) deleteByMarks() {
 		status = 1
 	}
 	tr.expect(listing, status)
-	equal(tr.t, "the number of marks after a delete that names no ID", len(tr.owners(tr.name)), len(owners)+1)
+	must.Match(tr.t, "the number of marks after a delete that names no ID", len(tr.owners(tr.name)), len(owners)+1)
 	for _, owner := range owners {
 		tr.expect(listing, status, append(tr.machines(owner), "--id "+owner.ID, "--id "+namesake.ID)...)
 		tr.must("delete", "cluster", "-f", tr.file, "--id", owner.ID, "--yes")
 	}
-	equal(tr.t, "the namesake's machines", tr.machines(namesake), []string{"theirs"})
+	must.Match(tr.t, "the namesake's machines", tr.machines(namesake), []string{"theirs"})
 	must.Succeed(tr.t, driver.Destroy(tr.t.Context(), tr.Fake, namesake))
 	if len(owners) == 0 {
 		_ = os.Remove(tr.kubeconfig()) // With no mark left, nothing says whose a context is.

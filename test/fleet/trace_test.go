@@ -33,8 +33,8 @@ func TestTraceOfACreate(t *testing.T) {
 		case e.Name == trace.TrackName:
 			names[e.Track] = e.Args.Name
 		case e.Category == trace.StepCategory:
-			d.expect(result{output: shown}, 0, "] "+e.Name+"\n")
-			equal(t, "the outcome of "+e.Name, e.Args.Outcome, trace.Succeeded)
+			must.Contain(d.t, shown, "] "+e.Name+"\n")
+			must.Match(t, "the outcome of "+e.Name, e.Args.Outcome, trace.Succeeded)
 			steps = append(steps, e)
 		case e.Category == trace.MachineCategory:
 			if !slices.ContainsFunc(steps, func(s trace.Event) bool { return s.Start <= e.Start && e.Start+e.Length <= s.Start+s.Length }) {
@@ -43,10 +43,10 @@ func TestTraceOfACreate(t *testing.T) {
 			last[names[e.Track]] = e.Name
 		}
 	}
-	equal(t, "the number of machines", len(last), 3)
-	listed := result{output: d.must("get", "machines")}
+	must.Match(t, "the number of machines", len(last), 3)
+	listed := d.must("get", "machines")
 	for machine, phase := range last {
-		d.expect(listed, 0, machine)
-		equal(t, "the last phase of "+machine, inventory.Phase(phase), inventory.Ready)
+		must.Contain(t, listed, machine)
+		must.Match(t, "the last phase of "+machine, inventory.Phase(phase), inventory.Ready)
 	}
 }

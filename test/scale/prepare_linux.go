@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 
 	"slipway.dev/slipway/internal/bundle"
 	"slipway.dev/slipway/internal/kubeversion"
+	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/kit"
 )
 
@@ -17,12 +15,8 @@ func prepare() error {
 	if err := kit.PrepareAPIServer(); err != nil {
 		return err
 	}
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", kwokBinary(), "tool")
-	build.Dir, build.Env = filepath.Join(filepath.Dir(kit.Slipway()), "..", "hack", "kwok"), append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build kwok: %w\n%s", err, output)
-	}
-	return nil
+	_, err := testkit.Go(filepath.Join(filepath.Dir(kit.Slipway()), "..", "hack", "kwok"), nil, "build", "-ldflags=-s -w", "-o", kwokBinary(), "tool")
+	return err
 }
 
 func kwokBinary() string { return filepath.Join(filepath.Dir(kit.Slipway()), "kwok") }

@@ -92,17 +92,17 @@ func (s *simulation) applyAsPlanned(t *testing.T, wanted *v1alpha1.Cluster) *pla
 	s.apply(t, wanted)
 	after, nodes := instances(), s.nodes(t)
 
-	equal(t, "the machines that went", slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) }),
+	must.Match(t, "the machines that went", slices.DeleteFunc(before, func(name string) bool { return slices.Contains(after, name) }),
 		p.Machines(plan.Replace, plan.Delete))
-	equal(t, "the number of machines made", int(s.made.Load()-made), p.Count(plan.Create, plan.Replace))
+	must.Match(t, "the number of machines made", int(s.made.Load()-made), p.Count(plan.Create, plan.Replace))
 	var updated []string
 	for name, node := range nodes {
 		if old, stayed := nodesBefore[name]; stayed && (!maps.Equal(old.Labels, node.Labels) || !sameTaints(old, node)) {
 			updated = append(updated, name)
 		}
 	}
-	equal(t, "the Nodes that changed in place", updated, p.Machines(plan.Update))
-	equal(t, "the Nodes", slices.Collect(maps.Keys(nodes)),
+	must.Match(t, "the Nodes that changed in place", updated, p.Machines(plan.Update))
+	must.Match(t, "the Nodes", slices.Collect(maps.Keys(nodes)),
 		s.inventory(t).Where(func(m inventory.Machine) bool { return m.Group != v1alpha1.EtcdGroup }).Names())
 	if second := s.plan(t, wanted); !second.Empty() {
 		t.Fatalf("a second plan has %+v", second)

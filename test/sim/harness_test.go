@@ -14,8 +14,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -219,12 +217,4 @@ func (s *simulation) awaitReady(t *testing.T, gone ...string) {
 		}
 		return nil
 	})
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	inAnyOrder := cmpopts.SortSlices(func(a, b string) bool { return a < b })
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), inAnyOrder); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
 }

@@ -16,6 +16,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,6 +66,16 @@ func (s *simulation) edited(t *testing.T, edits ...string) *v1alpha1.Cluster {
 	return specs.Edit(t, s.cluster(t), edits...)
 }
 
+// update writes as kubectl would. It starts again if the manager has written a status in between.
+func (s *simulation) update(t *testing.T, edit func(*v1alpha1.Cluster)) error {
+	t.Helper()
+	return retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: 10 * time.Millisecond}, func() error {
+		cluster := s.cluster(t)
+		edit(cluster)
+		return s.plane.Update(t.Context(), cluster)
+	})
+}
+
 func (s *simulation) testRefusals(t *testing.T) {
 	for edit, field := range map[string]string{
 		`kubernetesVersion="1.33"`:                         "spec.kubernetesVersion",
@@ -81,7 +93,7 @@ func (s *simulation) testRefusals(t *testing.T) {
 		if _, refused := errors.AsType[*workflow.RefusedEditError](err); !refused || !strings.Contains(err.Error(), field) {
 			t.Errorf("%s: the command line says %v", edit, err)
 		}
-		if err := s.plane.Update(t.Context(), wanted); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), field) {
+		if err := s.update(t, func(c *v1alpha1.Cluster) { c.Spec = specs.Edit(t, c, edit).Spec }); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), field) {
 			t.Errorf("%s: admission says %v", edit, err)
 		}
 	}
@@ -90,11 +102,11 @@ func (s *simulation) testRefusals(t *testing.T) {
 func (s *simulation) testAutoscaling(t *testing.T) {
 	s.applyAsPlanned(t, s.edited(t, "workers=[{name: pool, count: 2}]"))
 	bounded := s.edited(t, "workers.0.autoscaling={minCount: 1, maxCount: 5}")
-	equal(t, "the plan's settings", s.applyAsPlanned(t, bounded).Settings, []string{"spec.workers[0].autoscaling"})
+	must.Match(t, "the plan's settings", s.applyAsPlanned(t, bounded).Settings, []string{"spec.workers[0].autoscaling"})
 
 	deployment := &clusterv1.MachineDeployment{}
 	must.Succeed(t, s.plane.Get(t.Context(), client.ObjectKey{Namespace: s.key.Namespace, Name: "demo-pool"}, deployment))
-	equal(t, "the bounds", deployment.Annotations[clusterv1.AutoscalerMinSizeAnnotation]+"-"+deployment.Annotations[clusterv1.AutoscalerMaxSizeAnnotation], "1-5")
+	must.Match(t, "the bounds", deployment.Annotations[clusterv1.AutoscalerMinSizeAnnotation]+"-"+deployment.Annotations[clusterv1.AutoscalerMaxSizeAnnotation], "1-5")
 	before := deployment.DeepCopy()
 	deployment.Spec.Replicas = new(int32(4))
 	must.Succeed(t, s.plane.Patch(t.Context(), deployment, client.MergeFrom(before)))
@@ -107,11 +119,11 @@ func (s *simulation) testAutoscaling(t *testing.T) {
 
 	size := func() int { return len(s.inventory(t).InGroup("pool")) }
 	s.applyAsPlanned(t, s.edited(t, "workers.0.labels={tier: a}"))
-	equal(t, "the size after another edit", size(), 4)
+	must.Match(t, "the size after another edit", size(), 4)
 	s.applyAsPlanned(t, s.edited(t, "workers.0.autoscaling.maxCount=3"))
-	equal(t, "the size within narrower bounds", size(), 3)
+	must.Match(t, "the size within narrower bounds", size(), 3)
 	s.applyAsPlanned(t, s.edited(t, "workers.0.autoscaling=null"))
-	equal(t, "the size without bounds", size(), 2)
+	must.Match(t, "the size without bounds", size(), 2)
 }
 
 func (s *simulation) testBrake(t *testing.T) {
@@ -125,7 +137,7 @@ func (s *simulation) testBrake(t *testing.T) {
 		}
 		return nil
 	})
-	equal(t, "the machines", s.inventory(t).InGroup("pool").Names(), pool)
+	must.Match(t, "the machines", s.inventory(t).InGroup("pool").Names(), pool)
 	testkit.Eventually(t, patience, func() error {
 		var events corev1.EventList
 		must.Succeed(t, s.plane.List(t.Context(), &events, client.MatchingFields{"involvedObject.name": s.key.Name, "reason": "Degraded", "type": "Warning"}))
@@ -140,7 +152,7 @@ func (s *simulation) testBrake(t *testing.T) {
 func (s *simulation) testLateNode(t *testing.T) {
 	s.registersLate.Store("late", true)
 	nodes := slices.Collect(maps.Keys(s.nodes(t)))
-	must.Succeed(t, s.plane.Update(t.Context(), s.edited(t, "workers.-={name: late, count: 1}")))
+	must.Succeed(t, s.update(t, func(c *v1alpha1.Cluster) { c.Spec = specs.Edit(t, c, "workers.-={name: late, count: 1}").Spec }))
 	testkit.Eventually(t, patience, func() error {
 		if late := s.inventory(t).InGroup("late"); len(late.InPhase(inventory.NotReady)) == 0 {
 			return fmt.Errorf("the group has %+v", late)
@@ -148,7 +160,7 @@ func (s *simulation) testLateNode(t *testing.T) {
 		return nil
 	})
 	s.apply(t, s.edited(t, "workers.1=null"))
-	equal(t, "the Nodes", slices.Collect(maps.Keys(s.nodes(t))), nodes)
+	must.Match(t, "the Nodes", slices.Collect(maps.Keys(s.nodes(t))), nodes)
 }
 
 func (s *simulation) testPause(t *testing.T) {
@@ -160,9 +172,7 @@ func (s *simulation) testPause(t *testing.T) {
 			return nil
 		})
 	}
-	cluster := s.cluster(t)
-	cluster.Annotations[v1alpha1.PausedAnnotation] = "true"
-	must.Succeed(t, s.plane.Update(t.Context(), cluster))
+	must.Succeed(t, s.update(t, func(c *v1alpha1.Cluster) { c.Annotations[v1alpha1.PausedAnnotation] = "true" }))
 	testkit.Eventually(t, patience, func() error {
 		if phase := s.cluster(t).Status.Phase; phase != v1alpha1.ClusterPaused {
 			return fmt.Errorf("the cluster is %s", phase)
@@ -178,9 +188,7 @@ func (s *simulation) testPause(t *testing.T) {
 	}
 	awaitPaused(true)
 
-	cluster = s.cluster(t)
-	delete(cluster.Annotations, v1alpha1.PausedAnnotation)
-	must.Succeed(t, s.plane.Update(t.Context(), cluster))
+	must.Succeed(t, s.update(t, func(c *v1alpha1.Cluster) { delete(c.Annotations, v1alpha1.PausedAnnotation) }))
 	awaitPaused(false)
 	s.awaitReady(t)
 }
@@ -213,7 +221,7 @@ func (s *simulation) testRenewal(t *testing.T) {
 		must.Succeed(t, s.plane.Patch(t.Context(), object, client.MergeFrom(before)))
 	}
 	s.awaitReady(t, member, controlPlane)
-	equal(t, "the number of machines", len(s.inventory(t)), len(machines))
+	must.Match(t, "the number of machines", len(s.inventory(t)), len(machines))
 }
 
 func (s *simulation) testDeletion(t *testing.T) {
@@ -227,5 +235,5 @@ func (s *simulation) testDeletion(t *testing.T) {
 	})
 	owners, err := s.Owners(t.Context(), cluster.Name)
 	must.Succeed(t, err)
-	equal(t, "the marks left at the driver", owners, nil)
+	must.Match(t, "the marks left at the driver", owners, nil)
 }

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"slipway.dev/slipway/internal/bundle"
+	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/test/lab/template"
 )
 
@@ -29,13 +28,13 @@ type Parts struct {
 func Prepare(checkout, cache string, b *bundle.Bundle) (p Parts, err error) {
 	p.Programs = filepath.Join(checkout, "bin", "kind")
 	pinned := filepath.Join(checkout, "hack", "kind")
-	if _, err := goIn(pinned, "build", "-o", p.Programs+"/", "tool"); err != nil {
+	if _, err := testkit.Go(pinned, nil, "build", "-o", p.Programs+"/", "tool"); err != nil {
 		return p, err
 	}
-	if _, err := goIn(checkout, "build", "-o", p.Programs+"/", "./test/bench/kind/shield"); err != nil {
+	if _, err := testkit.Go(checkout, nil, "build", "-o", p.Programs+"/", "./test/bench/kind/shield"); err != nil {
 		return p, err
 	}
-	if p.Module, err = goIn(pinned, "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/kind"); err != nil {
+	if p.Module, err = testkit.Go(pinned, nil, "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/kind"); err != nil {
 		return p, err
 	}
 	if p.Docker, err = fetchDocker(cache); err != nil {
@@ -43,16 +42,6 @@ func Prepare(checkout, cache string, b *bundle.Bundle) (p Parts, err error) {
 	}
 	p.Root, err = buildRoot(cache, p.Module, b)
 	return p, err
-}
-
-func goIn(dir string, args ...string) (string, error) {
-	cmd := exec.Command("go", args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s, in %s: %w", cmd, dir, err)
-	}
-	return strings.TrimSpace(string(output)), nil
 }
 
 // fetchDocker unpacks the client that goes with the tests' engine.

@@ -1,7 +1,6 @@
 package template
 
 import (
-	"archive/tar"
 	"bytes"
 	"context"
 	"errors"
@@ -11,25 +10,22 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/match"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
-	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
-	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/google/uuid"
 
 	"slipway.dev/slipway/internal/bundle"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/local/container"
+	"slipway.dev/slipway/internal/testkit"
+	"slipway.dev/slipway/internal/testkit/scratch"
 	"slipway.dev/slipway/test/lab/guest"
 )
 
@@ -37,9 +33,7 @@ import (
 // The packaged ones are too old for the flags and the API that kubeadm gives them.
 func compilePrograms(dir string) error {
 	for program, source := range map[string]string{"etcd": "go.etcd.io/etcd/server/v3", "coredns": "slipway.dev/slipway/test/lab/template/coredns"} {
-		build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(dir, program), source)
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if err := Run(build); err != nil {
+		if _, err := testkit.Go("", nil, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(dir, program), source); err != nil {
 			return err
 		}
 	}
@@ -112,23 +106,8 @@ func programImage(source, user string, args ...string) (v1.Image, error) {
 		return nil, err
 	}
 	target := "/usr/local/bin/" + filepath.Base(source)
-	var layer bytes.Buffer
-	archive := tar.NewWriter(&layer)
-	if err := archive.WriteHeader(&tar.Header{Name: target[1:], Mode: 0o755, Size: int64(len(program))}); err != nil {
-		return nil, err
-	}
-	_, err = archive.Write(program)
-	if err := errors.Join(err, archive.Close()); err != nil {
-		return nil, err
-	}
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: append([]string{target}, args...), Env: []string{"PATH=/usr/local/bin"}, User: user, WorkingDir: "/"},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return mutate.AppendLayers(image, static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer))
+	config := v1.Config{Entrypoint: append([]string{target}, args...), Env: []string{"PATH=/usr/local/bin"}, User: user, WorkingDir: "/"}
+	return scratch.Image(config, map[string][]byte{target[1:]: program})
 }
 
 const importScript = `
