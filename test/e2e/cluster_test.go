@@ -28,6 +28,12 @@ func TestLocalCluster(t *testing.T) {
 	l.loadApp(demo)
 	callServer := []string{"exec", "client", "--", "/app", "get", "http://server"}
 
+	l.step("the scheduler has only the rights that Kubernetes gives it", func(t *testing.T, l *lab) {
+		if left := l.kubectl(demo, "get", "clusterroles,clusterrolebindings", "-o", "name"); strings.Contains(left, "head-start") {
+			t.Errorf("its early rights are still there:\n%s", left)
+		}
+	})
+
 	l.step("a pod calls one on another node by Service name", func(_ *testing.T, l *lab) {
 		l.runPod(demo, "server", "nodeName: "+workers[0])
 		l.runPod(demo, "client", "nodeName: "+workers[1])

@@ -210,6 +210,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 			return err
 		}
 	}
+	r.tendHeadStart(ctx, s)
 	r.syncAddons(ctx, s)
 	return errors.Join(r.applyWorkers(ctx, s), r.prune(ctx, s), r.finishStart(ctx, s))
 }

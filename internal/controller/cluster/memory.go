@@ -13,8 +13,9 @@ import (
 // One cluster is never reconciled twice at once, so it needs no lock.
 type memory struct {
 	// applied is, by kind and name, what was last applied.
-	applied map[string]appliedRecord
-	addons  addonAttempt
+	applied   map[string]appliedRecord
+	addons    addonAttempt
+	headStart headStart
 	// lastWake is when Cluster API's controllers were last woken.
 	lastWake time.Time
 	// startingSince is when the cluster was first seen to be starting.
