@@ -3,6 +3,7 @@ export CGO_ENABLED := 0
 
 # Packages are tested one at a time, since most start servers or nodes. Vetting is lint's job.
 GO_TEST := go test -p 1 -count=1 -vet=off
+TIMEOUT := 60m
 
 .PHONY: build demo test test-local test-others test-full conformance bench bench-fleet lab flux-images release lint generate deps test-deps
 
@@ -13,21 +14,25 @@ demo: deps build ## Create the cluster "demo": one control plane and two workers
 	bin/slipway create cluster demo --workers 2
 
 test: test-deps ## Run the tests, with one real end-to-end test for each feature. Needs root.
-	$(GO_TEST) -timeout 60m -run '^$$' ./test/e2e # This builds all that the tests need.
+	$(GO_TEST) -timeout $(TIMEOUT) -run '^$$' ./test/e2e # This builds all that the tests need.
 	$(MAKE) --no-print-directory --keep-going --jobs 2 test-local test-others
 
 # A cluster test waits for about half of its time, so the tests run in two lanes of like length.
 FIRST_LANE := ^Test(Local|Virtual)
 
 test-local:
-	$(GO_TEST) -timeout 60m -run '$(FIRST_LANE)' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) -run '$(FIRST_LANE)' ./test/e2e
 
 test-others:
-	$(GO_TEST) -timeout 60m $$(go list ./... | grep -v /test/e2e)
-	$(GO_TEST) -timeout 60m -skip '$(FIRST_LANE)' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) $$(go list ./... | grep -v /test/e2e)
+	$(GO_TEST) -timeout $(TIMEOUT) -skip '$(FIRST_LANE)' ./test/e2e
 
 test-full: test-deps ## Also run the long matrices. RUN=REGEXP picks tests.
+ifdef RUN
 	SLIPWAY_TEST_FULL=1 $(GO_TEST) -timeout 4h -v -run '$(value RUN)' ./...
+else
+	SLIPWAY_TEST_FULL=1 $(MAKE) --no-print-directory test TIMEOUT=4h
+endif
 
 conformance: ## Run the drivers' conformance suite on the real vSphere or Nutanix that FILE names. It makes VMs there.
 	$(if $(FILE),,$(error give a cluster's file: make conformance FILE=cluster.yaml))
