@@ -10,7 +10,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/bootstrap/kubeadm/reconcilers/kubeadmconfig"
 	bootstrapadmission "sigs.k8s.io/cluster-api/bootstrap/kubeadm/webhooks/admission"
@@ -31,6 +37,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
+	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/controller/pace"
 	"slipway.dev/slipway/internal/kubeconfig"
 )
@@ -109,6 +116,28 @@ func setUpClusterAPI(ctx context.Context, mgr ctrl.Manager) (*pace.Waker, error)
 		errs = append(errs, webhook.SetupWebhookWithManager(mgr))
 	}
 	return remotes, errors.Join(errs...)
+}
+
+// watchContractKinds starts the caches through which Cluster API reads its providers' kinds. Left to itself,
+// it starts each at first need and waits for it, one after another, while the first machine is not yet made.
+func watchContractKinds(ctx context.Context, informers cache.Informers) error {
+	definitions := &metav1.PartialObjectMetadata{}
+	definitions.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+	_, err := informers.GetInformer(ctx, definitions)
+	for _, kind := range []schema.GroupVersionKind{
+		v1alpha1.GroupVersion.WithKind("SlipwayInfrastructure"),
+		v1alpha1.GroupVersion.WithKind("SlipwayMachine"),
+		v1alpha1.GroupVersion.WithKind("SlipwayMachineTemplate"),
+		bootstrapv1.GroupVersion.WithKind("KubeadmConfig"),
+		bootstrapv1.GroupVersion.WithKind("KubeadmConfigTemplate"),
+		controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"),
+	} {
+		object := &unstructured.Unstructured{}
+		object.SetGroupVersionKind(kind)
+		_, failed := informers.GetInformer(ctx, object)
+		err = errors.Join(err, failed)
+	}
+	return err
 }
 
 func newClusterCache(ctx context.Context, mgr ctrl.Manager, secrets client.Client) (*pace.Waker, error) {

@@ -54,6 +54,9 @@ func Run(ctx context.Context, restConfig *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	if err := watchContractKinds(ctx, mgr.GetCache()); err != nil {
+		return err
+	}
 	// No controller may write before the API server knows where the webhooks are.
 	if err := webhooks.register(ctx, restConfig); err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1beta1 "sigs.k8s.io/cluster-api/api/core/v1beta1" //nolint:staticcheck // See Scheme.
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
@@ -31,5 +32,7 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 		clusterv1beta1.AddToScheme, bootstrapv1beta1.AddToScheme, controlplanev1beta1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme))
+	// CRDs are large, and every new plane waits for them.
+	utilruntime.Must(apiutil.AddToProtobufScheme(apiextensionsv1.AddToScheme))
 	return scheme
 })

@@ -91,10 +91,17 @@ func install(ctx context.Context, c client.Client, crd *apiextensionsv1.CustomRe
 	if err != nil {
 		return err
 	}
+	written := crd.ResourceVersion
 	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		if apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+		if isEstablished(crd) {
 			return true, nil
 		}
-		return false, c.Get(ctx, key, crd)
+		// Reading from the API server's cache spares it the decoding, which would hold up what is awaited.
+		err := c.Get(ctx, key, crd, &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: written}})
+		return err == nil && isEstablished(crd), err
 	})
+}
+
+func isEstablished(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established)
 }
