@@ -159,7 +159,7 @@ func (s situation) healMembers() move {
 		// One whose member was removed by hand is never admitted again, and is overdue like any other.
 		joining := m.Phase != inventory.Stopped && (!isMember || member.learner)
 		unwanted := m.surplus && len(s.staying()) > s.count || m.Template != s.template
-		overdue := joining && s.now.Sub(m.Created.Time) > s.startupTimeout ||
+		overdue := joining && s.startupTimeout > 0 && s.now.Sub(m.Created.Time) > s.startupTimeout ||
 			!joining && !m.silentSince.IsZero() && s.now.Sub(m.silentSince) >= s.unhealthyTimeout
 		if unwanted && (joining || m.Phase == inventory.Stopped) || s.heal && overdue {
 			return move{verb: deleteMachine, machine: m.Name, message: "replacing " + m.Describe()}

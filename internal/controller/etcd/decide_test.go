@@ -142,6 +142,9 @@ func TestStories(t *testing.T) {
 		"a member that was removed by hand": {
 			3, func(w *world) { w.members, w.now = w.members[1:], w.now.Add(time.Hour) }, "delete m0, destroy m0, create m3, learn m3, promote m3, done",
 		},
+		"a joining member may take any time if there is no limit": {
+			1, func(w *world) { w.count, w.startupTimeout = 2, 0; w.add(); w.now = w.now.Add(time.Hour) }, "learn m1, promote m1, done",
+		},
 		"a member whose machine is gone": {
 			3, func(w *world) { w.member("m0").healthy, w.machines = false, w.machines[1:] }, "remove m0, create m3, learn m3, promote m3, done",
 		},
