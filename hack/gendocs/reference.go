@@ -15,7 +15,7 @@ const referenceHead = `<!-- Generated from api/v1alpha1 by "go run ./hack/gendoc
 # Field reference
 
 The fields of [Cluster](#cluster) and [ClusterPolicy](#clusterpolicy), in ` + "`slipway.dev/v1alpha1`" + `.
-[Configuration](configuration.md) explains how files are read, and which parts of the spec this release can run.
+[Configuration](configuration.md) explains how files are read.
 A quantity is written as 4Gi or 500m, and a duration as 90s or 10m.
 `
 

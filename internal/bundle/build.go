@@ -64,7 +64,7 @@ func (s *Store) withVersionLock(ctx context.Context, v kubeversion.Version, p Pr
 }
 
 func buildable(v kubeversion.Version) error {
-	if !v.Exact() || v.Minor < kubeversion.OldestMinor || v.Minor > kubeversion.NewestMinor {
+	if !v.Exact() || !v.Supported() {
 		return fmt.Errorf("there can be no bundle for Kubernetes %s: name an exact patch of 1.%d to 1.%d, such as %s",
 			v, kubeversion.OldestMinor, kubeversion.NewestMinor, kubeversion.Default())
 	}

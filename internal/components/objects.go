@@ -22,6 +22,7 @@ import (
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/image"
 	"slipway.dev/slipway/internal/kubeversion"
+	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/vmimage"
 )
 
@@ -34,7 +35,7 @@ const (
 	// relayPort is on the pod's loopback, where only a port-forward gets.
 	relayPort = 9444
 
-	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	controlPlaneRole = spec.ControlPlaneTaint
 	nobody           = int64(65534)
 )
 

@@ -60,3 +60,8 @@ func groupMeta(cluster *v1alpha1.Cluster, group, name string) metav1.ObjectMeta 
 func groupLabels(cluster *v1alpha1.Cluster, group string) map[string]string {
 	return map[string]string{clusterv1.ClusterNameLabel: cluster.Name, v1alpha1.GroupLabel: group}
 }
+
+// OwnedBy returns the owners of an object that goes when the cluster does.
+func OwnedBy(cluster *v1alpha1.Cluster) []metav1.OwnerReference {
+	return []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.ClusterKind, Name: cluster.Name, UID: cluster.UID}}
+}

@@ -16,6 +16,7 @@ import (
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/virtual"
+	"slipway.dev/slipway/internal/virtual/member"
 	"slipway.dev/slipway/internal/virtual/objects"
 )
 
@@ -36,7 +37,7 @@ func (o *operation) snapshotVirtual(ctx context.Context) (backup.Snapshot, error
 		context.AfterFunc(ctx, func() { stream.Close() })
 		go func() {
 			var stderr bytes.Buffer
-			err := pods.Exec(ctx, pods.owner, server.Name, driver.Command{Args: memberCommand("snapshot"), Stdout: writer, Stderr: &stderr})
+			err := pods.Exec(ctx, pods.owner, server.Name, driver.Command{Args: memberCommand(member.SnapshotCommand), Stdout: writer, Stderr: &stderr})
 			if err != nil {
 				err = fmt.Errorf("%s: %w %s", server.Name, err, strings.TrimSpace(stderr.String()))
 			}

@@ -20,6 +20,7 @@ import (
 	"slipway.dev/slipway/internal/plan"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/state"
+	"slipway.dev/slipway/internal/virtual/member"
 	"slipway.dev/slipway/internal/virtual/objects"
 )
 
@@ -167,7 +168,7 @@ func (s *restoration) seedFirstServer(ctx context.Context) error {
 	if err := errors.Join(podsErr, snapshotErr); err != nil {
 		return err
 	}
-	if _, err := pods.output(ctx, first(s.record.Cluster).Name, snapshot, memberCommand("receive")...); err != nil {
+	if _, err := pods.output(ctx, first(s.record.Cluster).Name, snapshot, memberCommand(member.ReceiveCommand)...); err != nil {
 		return fmt.Errorf("hand the snapshot to the first server: %w", err)
 	}
 	// Its API server may have given up on etcd meanwhile, and is not held against it.

@@ -96,7 +96,7 @@ func (r *Reconciler) storeAccess(ctx context.Context, s *scope, stored *corev1.S
 	if stored != nil {
 		secret.ObjectMeta = stored.ObjectMeta
 	}
-	if secret.OwnerReferences = ownerReferences(s.cluster); secret.DeletionTimestamp == nil {
+	if secret.OwnerReferences = render.OwnedBy(s.cluster); secret.DeletionTimestamp == nil {
 		controllerutil.AddFinalizer(secret, finalizer)
 	}
 	if stored == nil {

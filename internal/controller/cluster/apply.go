@@ -9,14 +9,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
+	"slipway.dev/slipway/internal/render"
 )
 
 const fieldOwner = client.FieldOwner("slipway")
@@ -38,7 +37,7 @@ func (r *Reconciler) apply(ctx context.Context, s *scope, objects ...client.Obje
 }
 
 func (r *Reconciler) applyOne(ctx context.Context, s *scope, object client.Object) error {
-	object.SetOwnerReferences(ownerReferences(s.cluster))
+	object.SetOwnerReferences(render.OwnedBy(s.cluster))
 	gvk := object.GetObjectKind().GroupVersionKind()
 	id := gvk.GroupKind().String() + "/" + object.GetName()
 	digest, err := digestOf(object)
@@ -74,10 +73,6 @@ func (r *Reconciler) applyOne(ctx context.Context, s *scope, object client.Objec
 	}
 	s.memory.applied[id] = appliedRecord{digest: digest, uid: applied.GetUID(), generation: applied.GetGeneration()}
 	return nil
-}
-
-func ownerReferences(cluster *v1alpha1.Cluster) []metav1.OwnerReference {
-	return []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.ClusterKind, Name: cluster.Name, UID: cluster.UID}}
 }
 
 func digestOf(value any) (string, error) {

@@ -15,6 +15,7 @@ import (
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/etcdclient"
+	"slipway.dev/slipway/internal/render"
 )
 
 // keyName is where an external etcd's CA keeps its key. Under the usual name,
@@ -62,7 +63,7 @@ func (k Keeper) ensureAuthority(ctx context.Context, cluster *v1alpha1.Cluster, 
 func (k Keeper) store(ctx context.Context, cluster *v1alpha1.Cluster, purpose secret.Purpose, data map[string][]byte) error {
 	name := secret.Name(cluster.Name, purpose)
 	err := k.Client.Create(ctx, &corev1.Secret{Data: data, ObjectMeta: metav1.ObjectMeta{
-		Namespace: cluster.Namespace, Name: name, OwnerReferences: ownedBy(cluster),
+		Namespace: cluster.Namespace, Name: name, OwnerReferences: render.OwnedBy(cluster),
 		Labels: map[string]string{clusterv1.ClusterNameLabel: cluster.Name},
 	}})
 	if err != nil {

@@ -159,12 +159,8 @@ func newMachine(cluster *v1alpha1.Cluster, template *v1alpha1.SlipwayMachineTemp
 				clusterv1.TemplateClonedFromNameAnnotation:        template.Name,
 				clusterv1.MachineCertificatesExpiryDateAnnotation: now.Add(etcdclient.CertificateLife).UTC().Format(time.RFC3339),
 			},
-			OwnerReferences: ownedBy(cluster),
+			OwnerReferences: render.OwnedBy(cluster),
 		},
 		Spec: *template.Spec.Template.Spec.DeepCopy(),
 	}
-}
-
-func ownedBy(cluster *v1alpha1.Cluster) []metav1.OwnerReference {
-	return []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.ClusterKind, Name: cluster.Name, UID: cluster.UID}}
 }

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"slipway.dev/slipway/api/v1alpha1"
+	"slipway.dev/slipway/internal/spec"
 )
 
 // Version is that of the flux program that Slipway fetches, where there is none on the PATH.
@@ -29,7 +30,7 @@ const Version = "2.8.8"
 func Export(ctx context.Context, program string, cluster *v1alpha1.Cluster, components []string) ([]byte, error) {
 	settings := cluster.Spec.GitOps.Flux
 	// With no worker left, Flux must still be there to bring one back.
-	tolerated := []string{"node-role.kubernetes.io/control-plane"}
+	tolerated := []string{spec.ControlPlaneTaint}
 	for _, taint := range cluster.Spec.ControlPlane.Taints {
 		tolerated = append(tolerated, taint.Key)
 	}

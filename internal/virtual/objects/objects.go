@@ -15,6 +15,7 @@ import (
 
 	"slipway.dev/slipway/api/v1alpha1"
 	"slipway.dev/slipway/internal/kubeversion"
+	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/spec"
 	"slipway.dev/slipway/internal/virtual"
 	"slipway.dev/slipway/internal/virtual/keys"
@@ -127,7 +128,7 @@ func (in Input) id() string { return in.Cluster.Annotations[v1alpha1.IDAnnotatio
 func (in Input) provider() *v1alpha1.VirtualProvider { return in.Cluster.Spec.Provider.Virtual }
 
 func (in Input) owner() metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.ClusterKind, Name: in.Cluster.Name, UID: in.Cluster.UID}
+	return render.OwnedBy(in.Cluster)[0]
 }
 
 func (in Input) labels(role string) map[string]string {
