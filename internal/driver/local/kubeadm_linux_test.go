@@ -124,9 +124,16 @@ skipPhases: [preflight]
 
 func TestLocalCrashingAPIServerFailsTheBootWithItsLog(t *testing.T) {
 	testkit.OnlyFull(t)
-	r := newRig(t).up()
-	r.ensure(r.kubeadmMachine("cp", "init", r.initConfig("{name: no-such-flag, value: x}"), bootdata.Settings{}))
-	wantFailure(t, r.outcome("cp"), "kube-apiserver keeps exiting", "unknown flag: --no-such-flag")
+	for name, test := range map[string]struct{ argument, message, log string }{
+		"a refused flag": {"{name: no-such-flag, value: x}", "kube-apiserver does not take its arguments", "unknown flag: --no-such-flag"},
+		"a missing file": {"{name: token-auth-file, value: /no-such-file}", "kube-apiserver keeps exiting", "/no-such-file"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t).up()
+			r.ensure(r.kubeadmMachine("cp", "init", r.initConfig(test.argument), bootdata.Settings{}))
+			wantFailure(t, r.outcome("cp"), test.message, test.log)
+		})
+	}
 }
 
 func wantFailure(t *testing.T, boot driver.Boot, message, log string) {

@@ -202,18 +202,40 @@ func TestStaleDNSLosesNothing(t *testing.T) {
 		s.startAt(ordinal, addresses[(ordinal+1)%3])
 	}
 	s.awaitWaiting(0, "an answer from server-1, server-2")
+	awaitLog := func(ordinal int, text string) {
+		t.Helper()
+		testkit.Eventually(t, hang, func() error {
+			if !strings.Contains(s.pods[ordinal].log(), text) {
+				return fmt.Errorf("%s has not logged %q", s.config.Name(ordinal), text)
+			}
+			return nil
+		})
+	}
 	// What server-1 sends to server-2 comes back to itself.
-	testkit.Eventually(t, hang, func() error {
-		if !strings.Contains(s.pods[1].log(), "will be started again") {
-			return errors.New("server-1's etcd has not met the wrong member yet")
-		}
-		return nil
-	})
+	awaitLog(1, "message to mismatch member")
+	// etcd means to answer that with 403, which the sender takes for its own removal. The linked one answers 500.
+	stop := s.forbidAt(addresses[1])
+	awaitLog(2, "will be started again")
+	stop()
 	for ordinal, p := range s.pods {
 		s.records.Store(s.config.Host(ordinal), p.address)
 	}
 	s.settle()
 	s.wantKeys("kept")
+}
+
+// forbidAt plays a peer that refuses every message, until it is stopped.
+func (s *set) forbidAt(address string) (stop func()) {
+	issued := s.issue(virtual.EtcdPeer, "*."+s.config.Domain)
+	certificate, err := tls.X509KeyPair(issued.Cert, issued.Key)
+	s.must(err)
+	listener, err := tls.Listen("tcp", net.JoinHostPort(address, strconv.Itoa(virtual.EtcdPeerPort)), &tls.Config{Certificates: []tls.Certificate{certificate}})
+	s.must(err)
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })}
+	go func() { _ = server.Serve(listener) }()
+	stop = func() { _ = server.Close() }
+	s.Cleanup(stop)
+	return stop
 }
 
 func TestLeavesWithoutDNS(t *testing.T) {

@@ -40,7 +40,7 @@ func (m *member) stepVoter(ctx context.Context) error {
 	case d.action == checkSeat && m.unseated(ctx, v, d.leader, m.etcd.id()):
 		return m.wipe("the cluster of " + v.config.Name(d.leader) + " does not list it")
 	case m.etcd.halted():
-		// That proves no removal: etcd also stops when stale DNS takes a message to the wrong member.
+		// That proves no removal: etcd stops at any 403, which stale DNS can bring it from the wrong peer.
 		m.hold(decision{reason: "etcd has stopped, and will be started again"})
 		m.stopEtcd()
 		sleep(ctx, m.patience/5)
