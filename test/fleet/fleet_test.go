@@ -43,6 +43,7 @@ func TestManagementFleet(t *testing.T) {
 	t.Run("side by side", func(t *testing.T) {
 		for name, test := range map[string]func(*desk){
 			"a second administrator needs only the kubeconfig": secondAdministrator,
+			"a computer with no provider creates and deletes":  withoutProvider,
 			"a namespace's users get no further":               tenant,
 			"deleting takes what is the cluster's alone":       sharedSecrets,
 			"kill": killMatrix,
@@ -192,6 +193,15 @@ func secondAdministrator(first *desk) {
 	first.auditWhole("web", "hub", 3)
 	first.expect(first.run("get", "machines", "--cluster", "web"), 0, "web-md-0-")
 	must.Match(d.t, "the locks that are left", d.kubectl("hub", "get", "leases", "-n", "team", "-o", "name"), "")
+}
+
+func withoutProvider(admin *desk) {
+	d := admin.another(admin.t).with(remoteVar + "=1")
+	d.file("kubeconfig", admin.must("get", "kubeconfig", "hub"))
+	d.must("create", "cluster", "--context", "slipway-hub", "-f", d.spec("afar", "afar", managedBy("hub")))
+	admin.auditWhole("afar", "hub", 2)
+	d.must("delete", "cluster", "afar", "--yes")
+	admin.auditGone("afar", "afar")
 }
 
 func tenant(admin *desk) {

@@ -36,6 +36,8 @@ const (
 	traceVar = "FLEET_TRACE"
 	// providerVar names the provider that the world stands for, if that is not local.
 	providerVar = "FLEET_PROVIDER"
+	// remoteVar puts a command on a computer that has no provider.
+	remoteVar = "FLEET_REMOTE"
 )
 
 // TestMain is also Slipway, with the world's driver in the place of the local one.
@@ -48,6 +50,9 @@ func TestMain(m *testing.M) {
 		points := &checkpoints{passed: map[string]int{}}
 		os.Exit(cli.Main(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, func(r *workflow.Runner) {
 			r.Site.Drivers, r.Checkpoint = worldDrivers(func(d doors) driver.Access { return d.Command }, points.inside), points.pass
+			if os.Getenv(remoteVar) != "" {
+				r.Site.Drivers = driver.Set{v1alpha1.ProviderLocal: absentDriver{}}
+			}
 		}))
 	}
 	if os.Args[2] == "manager" {
@@ -94,6 +99,15 @@ func (c *checkpoints) inside() {
 	step := c.step
 	c.mu.Unlock()
 	c.pass("inside " + step)
+}
+
+// absentDriver is the local provider as macOS has it.
+type absentDriver struct{ driver.Driver }
+
+func (absentDriver) Reachable(context.Context) bool { return false }
+
+func (absentDriver) List(context.Context, driver.Owner) ([]driver.Instance, error) {
+	return nil, errors.New("this computer has no provider")
 }
 
 // doors are the ways into the world: one for commands, one for embedded managers, and one for what only a host does.
