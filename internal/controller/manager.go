@@ -27,6 +27,7 @@ import (
 	"slipway.dev/slipway/internal/controller/fromgit"
 	"slipway.dev/slipway/internal/controller/home"
 	"slipway.dev/slipway/internal/controller/machine"
+	"slipway.dev/slipway/internal/controller/pace"
 	"slipway.dev/slipway/internal/driver"
 	"slipway.dev/slipway/internal/driver/vm"
 )
@@ -107,12 +108,13 @@ func New(ctx context.Context, restConfig *rest.Config, serving ctrl.Options, opt
 		return nil, fmt.Errorf("set up Cluster API: %w", err)
 	}
 	source := drivers.Source{Set: options.Drivers, VMs: options.VMs, Cache: mgr.GetCache()}
+	reporting := pace.OwnStatus(mgr.GetClient(), mgr.GetAPIReader())
 	clusters := &cluster.Reconciler{
-		Client: mgr.GetClient(), Cache: mgr.GetCache(), Live: mgr.GetAPIReader(), Remotes: remotes,
+		Client: reporting, Cache: mgr.GetCache(), Live: mgr.GetAPIReader(), Remotes: remotes,
 		Drivers: source, Bundles: options.Bundles, Home: options.Home,
 		Etcd: etcd.Keeper{Client: mgr.GetClient(), Live: mgr.GetAPIReader()},
 	}
-	machines := &machine.Reconciler{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Remotes: remotes, Drivers: source, Home: options.Home}
+	machines := &machine.Reconciler{Client: reporting, Live: mgr.GetAPIReader(), Remotes: remotes, Drivers: source, Home: options.Home}
 	if options.Home.InCluster() {
 		err = fromgit.Register(mgr)
 	}
