@@ -141,8 +141,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 
 	// Status is derived in one place, also after a failure, which it then reports.
-	before := cluster.DeepCopy()
-	cluster.Status = s.status()
+	before, status := cluster.DeepCopy(), s.status()
+	if s.isNoNews(status) {
+		return r.pollWhileChanging(s), nil
+	}
+	cluster.Status = status
 	cluster.Status.ManagementComponentsVersion = r.Home.Version
 	if !equality.Semantic.DeepEqual(before.Status, cluster.Status) {
 		if err := r.Client.Status().Patch(ctx, cluster, client.MergeFrom(before)); err != nil {
@@ -161,10 +164,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		r.changing.Leave(s.key())
 		return ctrl.Result{RequeueAfter: whileSettled}, nil
 	default:
-		period := r.changing.Join(s.key(), whileChanging, whileSettled)
-		r.wakeSleepers(s, period)
-		return ctrl.Result{RequeueAfter: period}, nil
+		return r.pollWhileChanging(s), nil
 	}
+}
+
+func (r *Reconciler) pollWhileChanging(s *scope) ctrl.Result {
+	period := r.changing.Join(s.key(), whileChanging, whileSettled)
+	r.wakeSleepers(s, period)
+	return ctrl.Result{RequeueAfter: period}
 }
 
 // referToHost says what a virtual cluster waits for, until its own controller says something.

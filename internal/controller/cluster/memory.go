@@ -20,6 +20,8 @@ type memory struct {
 	lastWake time.Time
 	// startingSince is when the cluster was first seen to be starting.
 	startingSince time.Time
+	// connectBy is when the cluster should first have answered this manager. It is zero once it has.
+	connectBy time.Time
 }
 
 // addonAttempt is the last sync of the add-ons that had this digest.
@@ -38,7 +40,7 @@ type appliedRecord struct {
 type memories struct{ byUID sync.Map }
 
 func (m *memories) of(cluster *v1alpha1.Cluster) *memory {
-	found, _ := m.byUID.LoadOrStore(cluster.UID, &memory{applied: map[string]appliedRecord{}})
+	found, _ := m.byUID.LoadOrStore(cluster.UID, &memory{applied: map[string]appliedRecord{}, connectBy: time.Now().Add(whileSettled)})
 	return found.(*memory)
 }
 

@@ -96,7 +96,9 @@ func (r *Reconciler) observe(ctx context.Context, cluster *v1alpha1.Cluster) (*s
 		}
 	}
 	s.machineSets, s.healthChecks = machineSets.Items, checks.Items
-	s.nodes = r.readNodes(ctx, s.key())
+	if s.nodes = r.readNodes(ctx, s.key()); s.nodes != nil {
+		s.memory.connectBy = time.Time{}
+	}
 	return s, nil
 }
 

@@ -60,6 +60,14 @@ func (s *scope) status() v1alpha1.ClusterStatus {
 	return status
 }
 
+// isNoNews reports whether a status differs from a Ready one only because a new manager has not
+// connected yet. Without this, each change of leader would call every cluster Degraded for a moment.
+func (s *scope) isNoNews(status v1alpha1.ClusterStatus) bool {
+	last := s.cluster.Status
+	return s.now.Before(s.memory.connectBy) && last.Phase == v1alpha1.ClusterReady && last.HandledRequest == status.HandledRequest &&
+		status.Phase == v1alpha1.ClusterDegraded && meta.FindStatusCondition(status.Conditions, v1alpha1.ReadyCondition).Message == errNoAPI.Error()
+}
+
 func phaseOf(whole verdict, status v1alpha1.ClusterStatus) v1alpha1.ClusterPhase {
 	switch {
 	case whole.ok():

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -97,4 +98,28 @@ func TestStatusCountsMachines(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	expect(t, "the version", status.KubernetesVersion, "1.32.3")
+}
+
+func TestANewManagerKeepsReadyUntilItCouldHaveConnected(t *testing.T) {
+	for name, test := range map[string]struct {
+		state func(*scope)
+		kept  bool
+	}{
+		"not connected yet":      {func(*scope) {}, true},
+		"too long":               {func(s *scope) { s.now = s.now.Add(whileSettled) }, false},
+		"it has answered before": {func(s *scope) { s.memory.connectBy = time.Time{} }, false},
+		"it was not Ready":       {func(s *scope) { s.cluster.Status.Phase = v1alpha1.ClusterDegraded }, false},
+		"an edit":                {func(s *scope) { s.cluster.Generation++ }, false},
+		"a command asks":         {func(s *scope) { s.cluster.Status.HandledRequest = "an earlier one" }, false},
+		"its machine is off":     {func(s *scope) { s.setPhase("control-plane-0", inventory.Stopped) }, false},
+		"another problem":        {func(s *scope) { s.problem = errors.New("no route") }, false},
+	} {
+		s := settled(t)
+		s.cluster.Status = s.status()
+		s.nodes, s.memory.connectBy = nil, s.now.Add(whileSettled)
+		test.state(s)
+		if got := s.isNoNews(s.status()); got != test.kept {
+			t.Errorf("%s: the last status is kept: %t", name, got)
+		}
+	}
 }
