@@ -77,7 +77,7 @@ func (a *app) printReady(runner *workflow.Runner, record *state.Record) {
 	if etcd := cluster.Status.Etcd; etcd != nil {
 		parts += ", " + count(etcd.Ready, "etcd member")
 	}
-	fmt.Fprintf(a.Out, "Cluster %q is ready after %s: Kubernetes %s, %s.\n", cluster.Name, runner.Display.Elapsed(), cluster.Status.KubernetesVersion, parts)
+	fmt.Fprintf(a.Out, "Cluster %q is ready after %s: Kubernetes %s, %s.\n", cluster.Name, runner.Display.Lap(), cluster.Status.KubernetesVersion, parts)
 	if cluster.Spec.Network.CNI == v1alpha1.CNINone {
 		fmt.Fprintln(a.Out, "It has no pod network of Slipway's: its nodes are Ready only once you have installed one.")
 	}

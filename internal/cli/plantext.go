@@ -53,11 +53,11 @@ func planSections(p *plan.Plan) (sections []planSection) {
 		section("The control plane passes through", []string{strings.Join(p.Upgrade, " → ")})
 	}
 	section("Spare capacity needed at the peak", describeEach(p.Capacity, func(c plan.Capacity) string {
-		text := fmt.Sprintf("%s: %s, with %s and %s of memory", c.Group, count(c.Machines, "machine"), count(c.CPUs, "CPU"), c.Memory)
+		text := fmt.Sprintf("%s: %s, with %s", c.Group, count(c.Machines, "machine"), count(c.CPUs, "CPU"))
 		if c.Disk != nil {
-			text += fmt.Sprintf(" and %s of disk", c.Disk)
+			return fmt.Sprintf("%s, %s of memory and %s of disk", text, c.Memory, c.Disk)
 		}
-		return text
+		return fmt.Sprintf("%s and %s of memory", text, c.Memory)
 	}))
 	section("Disruption budgets that will block a drain", describeEach(p.BlockingBudgets, func(b plan.BlockingBudget) string {
 		return fmt.Sprintf("%s allows no disruption, and has the pod %s on %s", b.Budget, b.Pod, b.Machine)

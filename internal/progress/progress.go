@@ -19,6 +19,7 @@ type Display struct {
 	out     io.Writer
 	now     func() time.Time
 	started time.Time
+	lap     time.Duration
 	// terminal is nil for plain lines.
 	terminal *terminal
 	// timeline is nil unless a trace is wanted.
@@ -137,6 +138,13 @@ func (r row) next(machine inventory.Machine, now time.Time) row {
 
 // Elapsed returns the time since the command began, for its closing line.
 func (d *Display) Elapsed() string { return duration(d.age()) }
+
+// Lap is Elapsed for a command that works on several clusters in turn: the time since the last call.
+func (d *Display) Lap() string {
+	last := d.lap
+	d.lap = d.age()
+	return duration(d.lap - last)
+}
 
 func (d *Display) age() time.Duration { return d.now().Sub(d.started) }
 

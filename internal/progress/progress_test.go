@@ -52,6 +52,16 @@ A note.
 	}
 }
 
+func TestALapLeavesOutTheOnesBefore(t *testing.T) {
+	d := Plain(io.Discard)
+	story(d)
+	first := d.Lap()
+	d.started = d.started.Add(-time.Second)
+	if diff := cmp.Diff([]string{"4.0s", "1.0s", "5.0s"}, []string{first, d.Lap(), d.Elapsed()}); diff != "" {
+		t.Error(diff)
+	}
+}
+
 // The golden file also shows that no message, note or error gets into a trace.
 func TestTrace(t *testing.T) {
 	d := Plain(io.Discard)

@@ -45,6 +45,8 @@ func until(done func(*v1alpha1.Cluster) bool) func(*v1alpha1.Cluster, inventory.
 			return true, nil
 		case cluster.Status.Phase == v1alpha1.ClusterFailed:
 			return false, failure(cluster, machines)
+		case cluster.Status.Phase == v1alpha1.ClusterPaused && cluster.Status.ReadyGeneration != cluster.Generation:
+			return false, fmt.Errorf("the cluster %q is paused: %s\nIts spec is stored, and takes effect then", cluster.Name, readyMessage(cluster))
 		case cluster.Status.Phase == v1alpha1.ClusterPaused, cluster.Status.Phase == v1alpha1.ClusterDeleting:
 			return false, fmt.Errorf("the cluster %q is %s: %s", cluster.Name, strings.ToLower(string(cluster.Status.Phase)), readyMessage(cluster))
 		default:

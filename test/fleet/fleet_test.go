@@ -263,6 +263,7 @@ func sharedSecrets(d *desk) {
 	d.kubectl("hub", "annotate", "swc", "two", "-n", "shared", v1alpha1.PausedAnnotation+"=")
 	d.kubectl("hub", "apply", "-f", d.spec("two", "shared", mirrored, workers(1)))
 	d.expect(d.tryKubectl("hub", "wait", "--for=condition=Ready", "--timeout=2s", "-n", "shared", "swc/two"), 1, "timed out")
+	d.expect(d.run("scale", "cluster", "two", "-n", "shared", "--workers", "2"), 1, "is paused", "Its spec is stored")
 	d.auditHistory("two", 2)
 
 	d.must("delete", "cluster", "--all", "-n", "shared", "--yes")
