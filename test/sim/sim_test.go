@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -52,7 +53,7 @@ func TestSimulated(t *testing.T) {
 		{"a Node that registers as its machine goes is not left behind", s.testLateNode},
 		{"every machine resumes with its cluster", s.testPause},
 		{"a driver's passing failures are retried", s.testDriverFailures},
-		{"old certificates replace their machines", s.testRenewal},
+		{"old certificates replace their machines, whose leases are freed", s.testRenewal},
 		{"deleting the Cluster deletes every machine", s.testDeletion},
 	} {
 		if !t.Run(part.name, part.run) {
@@ -212,6 +213,11 @@ func (s *simulation) testDriverFailures(t *testing.T) {
 func (s *simulation) testRenewal(t *testing.T) {
 	machines := s.inventory(t)
 	member, controlPlane := machines.InGroup(v1alpha1.EtcdGroup)[0].Name, machines.InGroup(v1alpha1.ControlPlaneGroup)[0].Name
+	lead := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kube-scheduler"},
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new(controlPlane + "_1234")},
+	}
+	must.Succeed(t, s.workload.Create(t.Context(), lead))
 	for _, object := range []client.Object{
 		&v1alpha1.SlipwayMachine{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: member}},
 		&clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: s.key.Namespace, Name: controlPlane}},
@@ -222,6 +228,8 @@ func (s *simulation) testRenewal(t *testing.T) {
 	}
 	s.awaitReady(t, member, controlPlane)
 	must.Match(t, "the number of machines", len(s.inventory(t)), len(machines))
+	must.Succeed(t, s.workload.Get(t.Context(), client.ObjectKeyFromObject(lead), lead))
+	must.Match(t, "the scheduler that leads", *lead.Spec.HolderIdentity, "")
 }
 
 func (s *simulation) testDeletion(t *testing.T) {

@@ -179,6 +179,7 @@ func (r *Reconciler) delete(ctx context.Context, s scope) error {
 	if err := r.deleteNode(ctx, s); err != nil {
 		return err
 	}
+	r.releaseLeases(ctx, s)
 	return r.setFinalizer(ctx, s.machine, controllerutil.RemoveFinalizer)
 }
 
