@@ -38,6 +38,15 @@ func createKind(s shape) work {
 			// kind's own --wait looks at control planes only.
 			return awaitNodes(ctx, access{file: b.kind.Kubeconfig()}, s.nodes(), lab.Newer)
 		})
-		return took, errors.Join(err, b.kind.Delete(context.WithoutCancel(ctx)))
+		return took, errors.Join(err, b.deleteKind(context.WithoutCancel(ctx)))
 	}}
+}
+
+// deleteKind copes with a node that is killed while its runc has a pod frozen, which on cgroup v1 then cannot end.
+func (b *bench) deleteKind(ctx context.Context) error {
+	if b.kind.Delete(ctx) == nil {
+		return nil
+	}
+	b.engines[1].Thaw()
+	return b.kind.Delete(ctx)
 }

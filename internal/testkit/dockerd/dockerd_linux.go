@@ -184,14 +184,21 @@ func (e *Engine) connect(ctx context.Context) (err error) {
 		return err
 	}
 	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		select {
-		case <-e.exited:
+		if e.hasEnded() {
 			return false, errors.New("it has ended")
-		default:
 		}
 		_, err := e.Ping(ctx, client.PingOptions{})
 		return err == nil, nil
 	})
+}
+
+func (e *Engine) hasEnded() bool {
+	select {
+	case <-e.exited:
+		return true
+	default:
+		return false
+	}
 }
 
 func (e *Engine) endOfLog() string {
@@ -199,10 +206,17 @@ func (e *Engine) endOfLog() string {
 	return fmt.Sprintf("The end of dockerd's log:\n%s", text[max(0, len(text)-4000):])
 }
 
+// Thaw resumes whatever is frozen in the engine's containers.
+func (e *Engine) Thaw() { e.cgroup.Thaw() }
+
 // Stop ends the engine, and removes all that it has made.
 func (e *Engine) Stop() error {
 	_ = e.cmd.Process.Kill() // It may have ended already.
-	<-e.exited
+	// Its PID namespace cannot end while a process in it is frozen.
+	_ = wait.PollUntilContextCancel(context.Background(), 100*time.Millisecond, true, func(context.Context) (bool, error) {
+		e.Thaw()
+		return e.hasEnded(), nil
+	})
 	return errors.Join(e.cgroup.Destroy(context.Background()), removeTablesBut(e.tablesBefore), os.RemoveAll(e.dir))
 }
 

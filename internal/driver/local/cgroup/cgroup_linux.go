@@ -155,9 +155,8 @@ func (g Group) Destroy(ctx context.Context) error {
 			for _, pid := range processesIn(dir) {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			}
-			// On v1, a paused container does not die until it is thawed.
-			_ = write(dir, "freezer.state", "THAWED")
 		}
+		g.Thaw()
 		var busy error
 		for _, dir := range slices.Backward(dirs) {
 			if err := syscall.Rmdir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && busy == nil {
@@ -172,6 +171,13 @@ func (g Group) Destroy(ctx context.Context) error {
 			return errors.Join(busy, ctx.Err())
 		case <-time.After(10 * time.Millisecond):
 		}
+	}
+}
+
+// Thaw resumes what is frozen in and below the group. On v1, a killed process does not die until then.
+func (g Group) Thaw() {
+	for _, dir := range g.tree() {
+		_ = write(dir, "freezer.state", "THAWED") // Only v1's freezer has the file.
 	}
 }
 
