@@ -156,7 +156,7 @@ func (g Group) Destroy(ctx context.Context) error {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			}
 		}
-		g.Thaw()
+		thaw(dirs)
 		var busy error
 		for _, dir := range slices.Backward(dirs) {
 			if err := syscall.Rmdir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) && busy == nil {
@@ -175,8 +175,10 @@ func (g Group) Destroy(ctx context.Context) error {
 }
 
 // Thaw resumes what is frozen in and below the group. On v1, a killed process does not die until then.
-func (g Group) Thaw() {
-	for _, dir := range g.tree() {
+func (g Group) Thaw() { thaw(g.tree()) }
+
+func thaw(dirs []string) {
+	for _, dir := range dirs {
 		_ = write(dir, "freezer.state", "THAWED") // Only v1's freezer has the file.
 	}
 }
