@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"time"
@@ -26,6 +27,13 @@ type job struct {
 	donor    *Bundle
 	progress Progress
 }
+
+// fetchError is a source's failure to deliver.
+type fetchError struct{ error }
+
+func (e fetchError) Unwrap() error { return e.error }
+
+func fetchFailed(format string, args ...any) error { return fetchError{fmt.Errorf(format, args...)} }
 
 // donorLifetime is how long a root file system counts as just built.
 const donorLifetime = 15 * time.Minute
@@ -85,6 +93,9 @@ func (s *Store) build(ctx context.Context, v kubeversion.Version, donor *Bundle,
 	p.say("Building the bundle for Kubernetes %s", v)
 	b := &Bundle{KubernetesVersion: v, Arch: runtime.GOARCH, Created: time.Now().UTC(), dir: work.path("bundle")}
 	b, err = s.finish(ctx, job{bundle: b, work: work, donor: donor, progress: p})
+	if _, ok := errors.AsType[fetchError](err); ok {
+		err = fmt.Errorf("%w\nWith no network, run `slipway bundle export` on a computer that has one, and `slipway bundle import` here", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("build the bundle for Kubernetes %s: %w", v, err)
 	}

@@ -63,8 +63,8 @@ func fetchPrograms(ctx context.Context, o Options, packages, programs []string, 
 		if strings.Contains(failed.output, "Could not solve for environment specs") {
 			return errNotInChannel
 		}
-		return fmt.Errorf("%w\ncheck the network, the proxy variables and %s, or set that to %q for the release downloads\n%s",
-			err, condaChannelVar, noCondaChannel, withoutNetwork)
+		return fetchFailed("%w\ncheck the network, the proxy variables and %s, or set that to %q for the release downloads",
+			err, condaChannelVar, noCondaChannel)
 	}
 	if err != nil {
 		return err

@@ -66,7 +66,7 @@ func ExtractPackages(ctx context.Context, o Options, packages []string, root, te
 		if ctx.Err() != nil {
 			return nil, err
 		}
-		return nil, fmt.Errorf("%w\ncheck the network, the proxy variables, %s and %s\n%s", err, debianMirrorVar, securityMirrorVar, withoutNetwork)
+		return nil, fetchFailed("%w\ncheck the network, the proxy variables, %s and %s", err, debianMirrorVar, securityMirrorVar)
 	}
 	return downloadedPackages(filepath.Join(root, "var/cache/apt/archives"))
 }

@@ -72,8 +72,10 @@ func (d downloader) fetchRelease(ctx context.Context, v kubeversion.Version, dir
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("%w; check that Kubernetes %s exists, and the network, the proxy variables and %s\n%s",
-			err, v, kubernetesMirrorVar, withoutNetwork))
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return fetchFailed("%w; check that Kubernetes %s exists, and the network, the proxy variables and %s", err, v, kubernetesMirrorVar)
 	}
 	return nil
 }

@@ -24,8 +24,6 @@ const (
 	defaultCondaChannel     = "conda-forge"
 	defaultKubernetesMirror = "https://dl.k8s.io"
 	noCondaChannel          = "none"
-
-	withoutNetwork = "With no network, run `slipway bundle export` on a computer that has one, and `slipway bundle import` here"
 )
 
 // Options says where a build gets its parts. An empty field means the default.

@@ -69,6 +69,17 @@ func TestFailedBuildLeavesNothing(t *testing.T) {
 	wantNothingCached(t, s)
 }
 
+func TestOnlyAFailedFetchSuggestsAnImport(t *testing.T) {
+	for cause, want := range map[error]bool{fetchFailed("no route"): true, errors.New("the disk is full"): false} {
+		s := fakeStore(t.TempDir(), &fakeBuilder{during: func(context.Context, job) error { return fmt.Errorf("a part: %w", cause) }})
+		_, err := s.Ensure(t.Context(), testVersion, nil)
+		wantError(t, err, cause.Error())
+		if got := strings.Contains(err.Error(), "slipway bundle import"); got != want {
+			t.Errorf("suggests an import: %t, want %t, in: %v", got, want, err)
+		}
+	}
+}
+
 func TestDamagedBundleIsRebuilt(t *testing.T) {
 	for name, harm := range map[string]func(b *Bundle) error{
 		"overwritten":  func(b *Bundle) error { return writeText(b.Binary("kubelet"), []byte("KUBELET ")) },
