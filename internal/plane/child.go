@@ -58,6 +58,7 @@ func (p *Plane) start(prog program) error {
 	go func() {
 		// The child is killed when the thread that started it ends, so that thread must last.
 		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 		defer close(exited)
 		defer log.Close()
 		err := cmd.Start()

@@ -143,7 +143,6 @@ func (w *world) command(ctx context.Context, t *testing.T, name string, args ...
 	binary := kit.Bundle(t, kubeversion.Default()).Binary(name)
 	command := exec.CommandContext(ctx, binary, append([]string{"--kubeconfig", w.file("kubeconfig")}, args...)...)
 	command.Env = []string{"HOME=" + w.dir}
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return command
 }
 
@@ -158,7 +157,7 @@ func (w *world) bindVolumes(t *testing.T) {
 	}, w.file("kubeconfig")))
 	manager := w.command(t.Context(), t, "kube-controller-manager", "--leader-elect=false", "--secure-port=0",
 		"--controllers=persistentvolume-binder,pvc-protection,pv-protection", "--flex-volume-plugin-dir="+w.file("flex"))
-	must.Succeed(t, manager.Start())
+	must.Succeed(t, testkit.StartTied(manager))
 	t.Cleanup(func() { _ = manager.Wait() })
 }
 

@@ -54,7 +54,7 @@ func (w *world) runControlPlane(powered context.Context, cluster *simulated, roo
 	defer running.Wait()
 	defer powerOff()
 	run := func(cmd *exec.Cmd) {
-		running.Go(func() { _ = cmd.Run() }) // It ends by being killed.
+		running.Go(func() { _ = testkit.RunTied(cmd) }) // It ends by being killed.
 	}
 	api := &apiServer{powered: powered, root: root, kubeconfig: filepath.Join(root, "admin.conf")}
 	if err := errors.Join(guest.WriteFiles(root, request), api.writeCredentials(cluster)); err != nil {
@@ -125,7 +125,7 @@ func (w *world) runManager(api *apiServer, name string, deployment *appsv1.Deplo
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			manager := w.command(ctx, name+"-manager", w.binary, "role", components.Role, "--bind-address="+address, "--webhook-port=443")
 			manager.Env = append(manager.Env, "KUBECONFIG="+kubeconfig)
-			_ = manager.Run() // Its log says why it ended.
+			_ = testkit.RunTied(manager) // Its log says why it ended.
 		}, time.Second)
 	})
 

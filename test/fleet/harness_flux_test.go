@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"slipway.dev/slipway/internal/loopback"
+	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/fluxkit"
 )
 
@@ -68,5 +69,5 @@ func (w *world) runController(ctx context.Context, api *apiServer, name string, 
 	}
 	cmd := w.command(ctx, name+"-"+d.Name, fluxkit.Binary(d.Name), args...)
 	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig, "RUNTIME_NAMESPACE="+d.Namespace, "HOME="+scratch, "TMPDIR="+scratch)
-	return fmt.Errorf("%s ended: %w", d.Name, cmd.Run())
+	return fmt.Errorf("%s ended: %w", d.Name, testkit.RunTied(cmd))
 }

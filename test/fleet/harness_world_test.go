@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -26,6 +25,7 @@ import (
 	"slipway.dev/slipway/internal/driver/drivertest"
 	"slipway.dev/slipway/internal/kubeversion"
 	"slipway.dev/slipway/internal/loopback"
+	"slipway.dev/slipway/internal/testkit"
 	"slipway.dev/slipway/internal/testkit/guest"
 	"slipway.dev/slipway/internal/testkit/kit"
 	"slipway.dev/slipway/internal/testkit/must"
@@ -88,7 +88,7 @@ func newWorld(t *testing.T) *world {
 	w.etcd = fmt.Sprintf("http://127.0.0.1:%d", clients)
 	etcd := w.command(t.Context(), "etcd", binary, "role", "etcd", "--data-dir="+filepath.Join(w.dir, "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls="+w.etcd, "--advertise-client-urls="+w.etcd, fmt.Sprintf("--listen-peer-urls=http://127.0.0.1:%d", peers))
-	must.Succeed(t, etcd.Start())
+	must.Succeed(t, testkit.StartTied(etcd))
 	t.Cleanup(func() {
 		w.mu.Lock()
 		owners := slices.Collect(maps.Keys(w.clusters))
@@ -104,15 +104,14 @@ func newWorld(t *testing.T) *world {
 // lazyCollection trades memory for time: these programs spend most of their short lives starting.
 const lazyCollection = "GOGC=400"
 
-// command returns a program that ends with ctx, and logs to the world's folder. It also ends with
-// the thread that starts it, so no goroutine here may exit with its thread locked.
+// command returns a program that ends with ctx, and logs to the world's folder.
 func (w *world) command(ctx context.Context, log, path string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, args...)
 	file, err := os.OpenFile(filepath.Join(w.dir, log+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	w.report(err)
 	context.AfterFunc(ctx, func() { file.Close() })
 	cmd.Env = []string{lazyCollection}
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = file, file, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.Stdout, cmd.Stderr = file, file
 	return cmd
 }
 

@@ -10,10 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"slipway.dev/slipway/internal/testkit"
 )
 
 // rig holds all that runs for one fleet. The first part to fail ends the others, and is the cause of its context.
@@ -48,8 +49,7 @@ func (r *rig) scratch(names ...string) string {
 	return filepath.Join(r.dir, "scratch", filepath.Join(names...))
 }
 
-// start runs a program, and returns its process ID. The program also ends with the
-// thread that starts it, so no goroutine here may exit with its thread locked.
+// start runs a program until the rig ends, and returns its process ID.
 func (r *rig) start(name string, env []string, path string, args ...string) (pid int, err error) {
 	log, err := os.Create(r.path(name + ".log"))
 	if err != nil {
@@ -58,8 +58,7 @@ func (r *rig) start(name string, env []string, path string, args ...string) (pid
 	defer log.Close()
 	cmd := exec.CommandContext(r.ctx, path, args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append([]string{"HOME=" + r.scratch()}, env...), log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	if err := cmd.Start(); err != nil {
+	if err := testkit.StartTied(cmd); err != nil {
 		return 0, err
 	}
 	r.running.Go(func() {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"syscall"
@@ -23,6 +22,7 @@ import (
 
 	"slipway.dev/slipway/internal/bundle"
 	"slipway.dev/slipway/internal/driver/local/cgroup"
+	"slipway.dev/slipway/internal/testkit"
 )
 
 const (
@@ -165,18 +165,15 @@ func (e *Engine) start(wrapper []string) error {
 	e.cmd.Env = []string{"PATH=" + filepath.Join(os.Getenv(programsVar), "engine") + ":" + os.Getenv("PATH")}
 	e.cmd.Stdout, e.cmd.Stderr = log, log
 	e.cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags: syscall.CLONE_NEWPID, Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL,
+		Cloneflags: syscall.CLONE_NEWPID, Unshareflags: syscall.CLONE_NEWNS,
 		Setpgid: true, // After Ctrl-C, its owner may still need it.
 	}
-	started := make(chan error)
+	err = testkit.StartTied(e.cmd)
 	go func() {
-		// The engine is killed when the thread that started it ends, so that thread must last.
-		runtime.LockOSThread()
 		defer close(e.exited)
-		started <- e.cmd.Start()
-		_ = e.cmd.Wait() // It ends by being killed.
+		_ = e.cmd.Wait() // It ends by being killed, or has not started.
 	}()
-	return <-started
+	return err
 }
 
 func (e *Engine) connect(ctx context.Context) (err error) {

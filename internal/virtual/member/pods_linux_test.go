@@ -167,7 +167,6 @@ func (s *set) volume(ordinal int) string { return filepath.Join(s.root, s.config
 func (s *set) command(ordinal int, address, arg string) *exec.Cmd {
 	cmd := exec.Command("/proc/self/exe", arg)
 	cmd.Env = append(os.Environ(), podVar+"="+strings.Join([]string{s.root, s.volume(ordinal), address, s.nameserver()}, ","))
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd
 }
 
@@ -187,7 +186,7 @@ func (s *set) startAt(ordinal int, address string) {
 	defer output.Close()
 	p := &process{Cmd: s.command(ordinal, address, "--name="+s.config.Name(ordinal)), address: address, logFile: output.Name(), ended: make(chan struct{})}
 	p.Stderr = output
-	s.must(p.Start())
+	s.must(testkit.StartTied(p.Cmd))
 	go func() {
 		_ = p.Wait()
 		close(p.ended)
