@@ -5,7 +5,7 @@ export CGO_ENABLED := 0
 GO_TEST := go test -p 1 -count=1 -vet=off
 TIMEOUT := 60m
 
-.PHONY: build demo test test-local test-others test-full conformance bench bench-fleet lab flux-images release lint generate deps test-deps
+.PHONY: build demo test test-packages test-local test-vms test-others test-virtual test-full conformance bench bench-fleet lab flux-images release lint generate deps test-deps
 
 build: ## Build bin/slipway.
 	go build -o bin/slipway ./cmd/slipway
@@ -15,17 +15,23 @@ demo: deps build ## Create the cluster "demo": one control plane and two workers
 
 test: test-deps ## Run the tests, with one real end-to-end test for each feature. Needs root.
 	$(GO_TEST) -timeout $(TIMEOUT) -run '^$$' ./test/e2e # This builds all that the tests need.
-	$(MAKE) --no-print-directory --keep-going --jobs 2 test-local test-others
+	$(MAKE) --no-print-directory --keep-going --jobs 2 test-packages test-local test-vms test-others test-virtual
 
-# A cluster test waits for about half of its time, so the tests run in two lanes of like length.
-FIRST_LANE := ^Test(Local|Virtual)
+# A cluster test waits for about half of its time, so two of these run at once. The longest start first.
+test-packages:
+	$(GO_TEST) -timeout $(TIMEOUT) $$(go list ./... | grep -v /test/e2e)
 
 test-local:
-	$(GO_TEST) -timeout $(TIMEOUT) -run '$(FIRST_LANE)' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) -run '^TestLocal' ./test/e2e
+
+test-vms:
+	$(GO_TEST) -timeout $(TIMEOUT) -run '^Test(VSphere|Nutanix)' ./test/e2e
 
 test-others:
-	$(GO_TEST) -timeout $(TIMEOUT) $$(go list ./... | grep -v /test/e2e)
-	$(GO_TEST) -timeout $(TIMEOUT) -skip '$(FIRST_LANE)' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) -skip '^Test(Local|VSphere|Nutanix|Virtual)' ./test/e2e
+
+test-virtual:
+	$(GO_TEST) -timeout $(TIMEOUT) -run '^TestVirtual' ./test/e2e
 
 test-full: test-deps ## Also run the long matrices. RUN=REGEXP picks tests.
 ifdef RUN
