@@ -15,7 +15,7 @@
 //	clusters/NAME/unpushed/      the files of a commit that its repository refused
 //	locks/NAME                   held by the command that changes the cluster
 //	locks/NAME.plane             held by the process that runs its plane
-//	locks/NAME.record            held while its record is rewritten
+//	locks/NAME.record            held while its record is rewritten or removed
 //	local/                       the local driver's machines
 //
 // A namesake's folder, and that of a cluster which was made elsewhere, is NAME.SUFFIX.
@@ -117,8 +117,16 @@ func (f Folder) SpecPath() string { return filepath.Join(f.Dir(), "cluster.yaml"
 // SaveSpec stores the resolved spec.
 func (f Folder) SaveSpec(data []byte) error { return writeFile(f.SpecPath(), data) }
 
-// Remove deletes the folder.
-func (f Folder) Remove() error { return os.RemoveAll(f.Dir()) }
+// Remove deletes the folder. Under the record's lock, no update writes the record
+// back, and the lock file of an update that was killed goes too.
+func (f Folder) Remove() error {
+	lock, err := f.lockRecord()
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return os.RemoveAll(f.Dir())
+}
 
 // UnpushedDir holds the files of a commit that its repository has refused.
 func (f Folder) UnpushedDir() string { return filepath.Join(f.Dir(), "unpushed") }

@@ -116,7 +116,7 @@ func (f Folder) SaveRecord(record *Record) error {
 // UpdateRecord changes the record as it now is on disk. `slipway serve` and a
 // command may both be writing it.
 func (f Folder) UpdateRecord(change func(*Record)) (*Record, error) {
-	lock, err := filelock.Acquire(context.Background(), f.ownLockPath(".record"), "", func(*filelock.HeldError) error { return nil })
+	lock, err := f.lockRecord()
 	if err != nil {
 		return nil, err
 	}
@@ -127,4 +127,8 @@ func (f Folder) UpdateRecord(change func(*Record)) (*Record, error) {
 	}
 	change(record)
 	return record, f.SaveRecord(record)
+}
+
+func (f Folder) lockRecord() (*filelock.Lock, error) {
+	return filelock.Acquire(context.Background(), f.ownLockPath(".record"), "", func(*filelock.HeldError) error { return nil })
 }

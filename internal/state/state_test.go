@@ -130,3 +130,16 @@ func TestUpdatesAreNotLost(t *testing.T) {
 		t.Errorf("updating a deleted cluster: got %v", err)
 	}
 }
+
+func TestRemoveTakesTheLockFileOfAKilledUpdate(t *testing.T) {
+	folder := newCluster(t)
+	lock := folder.LockPath() + ".record"
+	if err := errors.Join(os.MkdirAll(filepath.Dir(lock), 0o700), os.WriteFile(lock, nil, 0o600), folder.Remove()); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{lock, folder.Dir()} {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s is left: %v", path, err)
+		}
+	}
+}
