@@ -17,21 +17,26 @@ test: test-deps ## Run the tests, with one real end-to-end test for each feature
 	$(GO_TEST) -timeout $(TIMEOUT) -run '^$$' ./test/e2e # This builds all that the tests need.
 	$(MAKE) --no-print-directory --keep-going --jobs 2 test-packages test-local test-vms test-others test-virtual
 
+# How the names of each job's end-to-end tests begin. test-others takes the rest.
+LOCAL_TESTS := Local
+VM_TESTS := VSphere|Nutanix
+VIRTUAL_TESTS := Virtual
+
 # A cluster test waits for about half of its time, so two of these run at once. The longest start first.
 test-packages:
 	$(GO_TEST) -timeout $(TIMEOUT) $$(go list ./... | grep -v /test/e2e)
 
 test-local:
-	$(GO_TEST) -timeout $(TIMEOUT) -run '^TestLocal' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) -run '^Test$(LOCAL_TESTS)' ./test/e2e
 
 test-vms:
-	$(GO_TEST) -timeout $(TIMEOUT) -run '^Test(VSphere|Nutanix)' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) -run '^Test($(VM_TESTS))' ./test/e2e
 
 test-others:
-	$(GO_TEST) -timeout $(TIMEOUT) -skip '^Test(Local|VSphere|Nutanix|Virtual)' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) -skip '^Test($(LOCAL_TESTS)|$(VM_TESTS)|$(VIRTUAL_TESTS))' ./test/e2e
 
 test-virtual:
-	$(GO_TEST) -timeout $(TIMEOUT) -run '^TestVirtual' ./test/e2e
+	$(GO_TEST) -timeout $(TIMEOUT) -run '^Test$(VIRTUAL_TESTS)' ./test/e2e
 
 test-full: test-deps ## Also run the long matrices. RUN=REGEXP picks tests.
 ifdef RUN
