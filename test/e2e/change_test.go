@@ -202,6 +202,9 @@ func TestLocalStartWithABrokenWorker(t *testing.T) {
 
 func TestLocalControlPlanes(t *testing.T) {
 	const name = "quorum"
+	if testkit.Full() {
+		testkit.ClaimCores(t) // For five control planes.
+	}
 	l := newLab(t)
 	controlPlanes := func(count int) string {
 		return l.spec(name, "\n  controlPlane: {count: %d, healthCheck: {unhealthyTimeout: 5s}}", count)

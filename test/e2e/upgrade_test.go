@@ -83,6 +83,7 @@ func (p *probe) run(ctx context.Context, call func(context.Context) error) {
 
 func TestLocalUpgradeUnderLoad(t *testing.T) {
 	testkit.OnlyFull(t)
+	testkit.ClaimCores(t) // For four control planes and two workers.
 	const name = "busy"
 	l := newLab(t)
 	// New machines need the image too, so it comes from a registry.

@@ -121,6 +121,7 @@ func killMatrix(hub *desk) {
 	ends := map[string]func(trial){again: trial.again, deleted: trial.delete, byMarks: trial.deleteByMarks}
 	var serial atomic.Int32
 	begin := func(t *testing.T, s scenario) trial {
+		testkit.GiveWay(t)
 		d := hub.in(t)
 		if s.alone {
 			d = hub.another(t)
