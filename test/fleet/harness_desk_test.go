@@ -19,8 +19,9 @@ import (
 	"slipway.dev/slipway/internal/testkit/must"
 )
 
-// patience bounds every wait. It catches a hang, and asserts no speed.
-const patience = 3 * time.Minute
+// patience bounds every wait. It catches a hang, and asserts no speed:
+// a command here shares two cores with another trial and another job's cluster.
+const patience = 8 * time.Minute
 
 // desk is one administrator's computer: a state folder and a kubeconfig.
 type desk struct {

@@ -143,6 +143,7 @@ func killMatrix(hub *desk) {
 					t.Run(point+", "+ending, func(t *testing.T) {
 						t.Parallel()
 						tr := begin(t, s)
+						defer tr.clearIfFailed()
 						tr.killedAt(point, tr.args...)
 						ends[ending](tr)
 					})
@@ -161,6 +162,13 @@ func (tr trial) trace() []string {
 	trace, err := os.ReadFile(path)
 	must.Succeed(tr.t, err)
 	return killPoints(tr.t, strings.Split(strings.TrimSpace(string(trace)), "\n"))
+}
+
+// clearIfFailed deletes what a failed trial has left running, which would slow down every later one.
+func (tr trial) clearIfFailed() {
+	if tr.t.Failed() {
+		tr.t.Log(tr.run("delete", "cluster", "-f", tr.file, "--yes").output)
+	}
 }
 
 func (tr trial) again() {
