@@ -66,6 +66,8 @@ flux-images: ## Build the images of Flux's source and kustomize controllers, int
 release: ## Build the commit's archives, checksums and bills of materials, into dist/. It takes VERSION and PLATFORMS.
 	go run ./hack/release -version '$(VERSION)' -platforms '$(PLATFORMS)'
 
+# A cache that checkouts share names another's files, and if those are gone, so are their nolint comments.
+lint: export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
 lint: ## Run go vet and golangci-lint.
 	go vet ./...
 	golangci-lint run ./...
