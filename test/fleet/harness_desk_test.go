@@ -77,9 +77,11 @@ func (d *desk) file(name, content string) string {
 // spec writes a cluster's file. Its etcd is external, since Cluster API would probe a stacked one through a kubelet.
 func (d *desk) spec(name, namespace string, fields ...string) string {
 	d.t.Helper()
-	return d.file(name+"."+namespace+".yaml", fmt.Sprintf("apiVersion: slipway.dev/v1alpha1\nkind: Cluster\nmetadata: {name: %s, namespace: %s}\nspec: {%s}\n",
+	return d.file(specFile(name, namespace), fmt.Sprintf("apiVersion: slipway.dev/v1alpha1\nkind: Cluster\nmetadata: {name: %s, namespace: %s}\nspec: {%s}\n",
 		name, namespace, strings.Join(append(fields, "etcd: {count: 1}"), ", ")))
 }
+
+func specFile(name, namespace string) string { return name + "." + namespace + ".yaml" }
 
 const selfManaged = "management: {mode: self}"
 

@@ -84,7 +84,7 @@ func scenarios() []scenario {
 	}
 	return []scenario{
 		{name: "create self-managed", prepare: creating(selfManaged, func(name string) string { return name }), alone: true,
-			samples: map[string]string{"inside machines 2": byMarks}},
+			samples: map[string]string{"before components 1": byMarks}},
 		{name: "create workload", prepare: creating(managedBy("hub"), func(string) string { return "hub" }), samples: map[string]string{"inside machines 3": deleted}},
 		{name: "move between clusters", prepare: moving(managedBy("hub"), "annex"), samples: map[string]string{"inside handover 1": again}},
 		{name: "move to embedded", prepare: moving(managedBy("hub"), embedded)},
@@ -120,13 +120,15 @@ func killPoints(t *testing.T, trace []string) (points []string) {
 func killMatrix(hub *desk) {
 	ends := map[string]func(trial){again: trial.again, deleted: trial.delete, byMarks: trial.deleteByMarks}
 	var serial atomic.Int32
-	begin := func(t *testing.T, s scenario) trial {
+	try := func(t *testing.T, s scenario, run func(trial)) {
 		testkit.GiveWay(t)
 		d := hub.in(t)
 		if s.alone {
 			d = hub.another(t)
 		}
-		return s.prepare(d, fmt.Sprint("k", serial.Add(1)))
+		name := fmt.Sprint("k", serial.Add(1))
+		defer d.clearIfFailed(name)
+		run(s.prepare(d, name))
 	}
 	for _, s := range scenarios() {
 		if !testkit.Full() && len(s.samples) == 0 {
@@ -135,17 +137,17 @@ func killMatrix(hub *desk) {
 		hub.t.Run(s.name, func(t *testing.T) {
 			points := slices.Collect(maps.Keys(s.samples))
 			if testkit.Full() {
-				points = begin(t, s).trace()
+				try(t, s, func(tr trial) { points = tr.trace() })
 				t.Logf("%d kill points: %s", len(points), strings.Join(points, ", "))
 			}
 			for _, point := range points {
 				for _, ending := range s.endings(point) {
 					t.Run(point+", "+ending, func(t *testing.T) {
 						t.Parallel()
-						tr := begin(t, s)
-						defer tr.clearIfFailed()
-						tr.killedAt(point, tr.args...)
-						ends[ending](tr)
+						try(t, s, func(tr trial) {
+							tr.killedAt(point, tr.args...)
+							ends[ending](tr)
+						})
 					})
 				}
 			}
@@ -165,10 +167,22 @@ func (tr trial) trace() []string {
 }
 
 // clearIfFailed deletes what a failed trial has left running, which would slow down every later one.
-func (tr trial) clearIfFailed() {
-	if tr.t.Failed() {
-		tr.t.Log(tr.run("delete", "cluster", "-f", tr.file, "--yes").output)
+func (d *desk) clearIfFailed(name string) {
+	if !d.t.Failed() {
+		return
 	}
+	// The command ends whatever manages the cluster, but may hang, or find no state.
+	defer func() {
+		for _, owner := range d.owners(name) {
+			d.destroy(owner)
+		}
+	}()
+	d.t.Log(d.run("delete", "cluster", "-f", specFile(name, killNamespace), "--yes").output)
+}
+
+// destroy removes a cluster's machines and network with no command.
+func (d *desk) destroy(owner driver.Owner) {
+	must.Succeed(d.t, errors.Join(host{d.world}.CloseEndpoint(owner, nil), driver.Destroy(d.t.Context(), d.world, owner)))
 }
 
 func (tr trial) again() {
@@ -180,7 +194,7 @@ func (tr trial) again() {
 // discard ends a trial whose point is made. A cluster that manages itself is spared the move back, for speed.
 func (tr trial) discard() {
 	if owners := tr.owners(tr.name); len(owners) == 1 && tr.managerOf(owners[0]) == owners[0] {
-		must.Succeed(tr.t, errors.Join(host{tr.world}.CloseEndpoint(owners[0], nil), driver.Destroy(tr.t.Context(), tr.world, owners[0])))
+		tr.destroy(owners[0])
 		return
 	}
 	tr.delete()
