@@ -111,6 +111,9 @@ func (p *Plane) startEtcd() error {
 		// A lone member has nobody to wait for before it elects itself.
 		"--heartbeat-interval=20",
 		"--election-timeout=100",
+		// etcd 3.6 compacts its log in memory every 100 entries. With no snapshot to start from, that takes the
+		// first entry before raft counts it as applied, and an election at that moment panics.
+		"--snapshot-count=100",
 		"--log-level=warn",
 	}})
 }

@@ -54,6 +54,10 @@ func (p *Plane) start(prog program) error {
 		cmd.ExtraFiles = append(cmd.ExtraFiles, prog.extraFile)
 	}
 
+	var earlier int64
+	if info, err := os.Stat(log.Filename); err == nil {
+		earlier = info.Size()
+	}
 	started, exited := make(chan error), make(chan struct{})
 	go func() {
 		// The child is killed when the thread that started it ends, so that thread must last.
@@ -67,7 +71,7 @@ func (p *Plane) start(prog program) error {
 		}
 		_ = cmd.Wait() // Any exit is unexpected, and ProcessState describes it.
 		p.died(fmt.Errorf("the management plane's %s ended (%s). The end of %s:\n%s",
-			prog.name, cmd.ProcessState, log.Filename, lastLines(log.Filename, 15)))
+			prog.name, cmd.ProcessState, log.Filename, lastWords(log.Filename, earlier)))
 	}()
 	if err := <-started; err != nil {
 		return fmt.Errorf("start the management plane's %s: %w", prog.name, err)
@@ -83,4 +87,20 @@ func lastLines(path string, n int) string {
 	}
 	lines := strings.Split(strings.TrimSpace(string(data[max(0, len(data)-16<<10):])), "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}
+
+// lastWords returns what says why a program ended. Its log's first bytes, as many as earlier, are of other runs.
+// A panic gives its cause first, and a long stack after that.
+func lastWords(path string, earlier int64) string {
+	const n = 15
+	data, _ := os.ReadFile(path) // lastLines says if there is none.
+	if earlier > int64(len(data)) {
+		earlier = 0 // It has been rotated.
+	}
+	_, trace, panicked := strings.Cut("\n"+string(data[earlier:]), "\npanic: ")
+	if !panicked {
+		return lastLines(path, n)
+	}
+	lines := strings.Split(strings.TrimSpace("panic: "+trace), "\n")
+	return strings.Join(lines[:min(len(lines), n)], "\n")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,12 @@ func TestLocalCluster(t *testing.T) {
 		if left := l.kubectl(demo, "get", "clusterroles,clusterrolebindings", "-o", "name"); strings.Contains(left, "head-start") {
 			t.Errorf("its early rights are still there:\n%s", left)
 		}
+	})
+
+	l.step("the plane's etcd has a snapshot, without which a start can panic", func(t *testing.T, l *lab) {
+		snapshots, err := filepath.Glob(filepath.Join(l.home(), "clusters", demo, "plane", "etcd", "member", "snap", "*.snap"))
+		must.Succeed(t, err)
+		must.Equal(t, "it has one", len(snapshots) > 0, true)
 	})
 
 	l.step("a pod calls one on another node by Service name", func(_ *testing.T, l *lab) {
