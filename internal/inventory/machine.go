@@ -95,6 +95,12 @@ func (ms Machines) InPhase(phases ...Phase) Machines {
 	return ms.Where(func(m Machine) bool { return slices.Contains(phases, m.Phase) })
 }
 
+// Exceed reports whether a template has more than count machines that are not being deleted, so that a
+// scale-down is to come. A rollout's extra machine is no such case: those that it replaces are of another template.
+func (ms Machines) Exceed(template string, count int32) bool {
+	return len(ms.Where(func(m Machine) bool { return m.Template == template && m.Phase != Deleting })) > int(count)
+}
+
 // Names returns the machines' names.
 func (ms Machines) Names() []string {
 	var names []string

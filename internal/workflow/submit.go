@@ -19,6 +19,7 @@ import (
 	"slipway.dev/slipway/internal/inventory"
 	"slipway.dev/slipway/internal/move"
 	"slipway.dev/slipway/internal/pins"
+	"slipway.dev/slipway/internal/render"
 	"slipway.dev/slipway/internal/usersecret"
 )
 
@@ -36,7 +37,7 @@ func (o *operation) submit(ctx context.Context, wanted Wanted, surplus []string)
 	if err := o.startManager(ctx); err != nil || len(failed) == 0 {
 		return err
 	}
-	return o.retry(ctx, failed)
+	return o.retry(ctx, failed, surplus)
 }
 
 // stage writes all that must be there before the Cluster changes.
@@ -189,15 +190,37 @@ func (o *operation) failedMachines(ctx context.Context) (inventory.Machines, err
 
 // retry deletes machines so that they are made anew. It first waits for the
 // new spec to be in force, or they would be made from the one that failed.
-func (o *operation) retry(ctx context.Context, machines inventory.Machines) error {
+func (o *operation) retry(ctx context.Context, failed inventory.Machines, surplus []string) error {
 	if err := o.awaitLook(ctx); err != nil {
 		return err
 	}
-	for _, m := range machines {
+	for _, m := range toRetry(o.record.Cluster, o.record.Machines, failed, surplus) {
 		o.Display.Detail("giving up on " + m.Name + ", which an earlier command could not bring up")
 		if err := o.plane.Client.Delete(ctx, o.objectOf(m)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
 	return o.requestLook(ctx)
+}
+
+// toRetry picks the failed machines that would otherwise stay. A worker that its group's
+// rollout or scale-down removes is left to it: deleted before that, it would be made again as it was.
+func toRetry(cluster *v1alpha1.Cluster, all, failed inventory.Machines, surplus []string) inventory.Machines {
+	target, err := render.Cluster(cluster, cluster.Spec.KubernetesVersion)
+	if err != nil {
+		return failed // Nothing rolls out a spec that does not render, and the manager says why.
+	}
+	isSurplus := func(m inventory.Machine) bool { return slices.Contains(surplus, m.Name) }
+	// Those that are deleted here count towards a scale-down, which may then have no more to do.
+	others := all.Where(func(m inventory.Machine) bool { return isSurplus(m) || !slices.Contains(failed.Names(), m.Name) })
+	return failed.Where(func(m inventory.Machine) bool {
+		if !m.IsWorker() {
+			return true
+		}
+		current := slices.ContainsFunc(target.Workers, func(w render.Workers) bool { return w.Template.Name == m.Template })
+		shrinking := slices.ContainsFunc(cluster.Status.Workers, func(g v1alpha1.WorkerGroupStatus) bool {
+			return g.Name == m.Group && others.Exceed(m.Template, g.Desired)
+		})
+		return current && (!shrinking || !isSurplus(m))
+	})
 }

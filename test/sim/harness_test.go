@@ -189,12 +189,16 @@ func (s *simulation) plan(t *testing.T, wanted *v1alpha1.Cluster) *plan.Plan {
 	return p
 }
 
-func (s *simulation) apply(t *testing.T, wanted *v1alpha1.Cluster) {
-	t.Helper()
+func (s *simulation) tryApply(t *testing.T, wanted *v1alpha1.Cluster) error {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	_, err := s.runner(t).Apply(ctx, change(wanted))
-	must.Succeed(t, err)
+	return err
+}
+
+func (s *simulation) apply(t *testing.T, wanted *v1alpha1.Cluster) {
+	t.Helper()
+	must.Succeed(t, s.tryApply(t, wanted))
 }
 
 // kill powers a node off, and reports its Node as the controller manager would.

@@ -3,7 +3,6 @@
 package sim
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -53,6 +52,8 @@ func TestSimulated(t *testing.T) {
 		{"a Node that registers as its machine goes is not left behind", s.testLateNode},
 		{"every machine resumes with its cluster", s.testPause},
 		{"a driver's passing failures are retried", s.testDriverFailures},
+		{"going back works while the provider refuses", s.testGoingBack},
+		{"the same apply again retries a failed rollout", s.testFailedRollout},
 		{"old certificates replace their machines, whose leases are freed", s.testRenewal},
 		{"deleting the Cluster deletes every machine", s.testDeletion},
 	} {
@@ -199,15 +200,38 @@ func (s *simulation) testDriverFailures(t *testing.T) {
 		s.FailNext(method, errors.New("busy"), nil, errors.New("busy"))
 	}
 	s.applyAsPlanned(t, s.edited(t, "workers.0.machine.cpus=4"))
+}
 
-	good := s.cluster(t)
-	s.FailNext(drivertest.Ensure, driver.Refusef("no such network"))
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	if _, err := s.runner(t).Apply(ctx, change(s.edited(t, "workers.0.count=4"))); err == nil || !strings.Contains(err.Error(), "no such network") {
-		t.Fatalf("a refusal gave %v", err)
+// failToApply expects an apply to end with the cause that the test has injected.
+func (s *simulation) failToApply(t *testing.T, wanted *v1alpha1.Cluster, cause string) {
+	t.Helper()
+	if err := s.tryApply(t, wanted); err == nil || !strings.Contains(err.Error(), cause) {
+		t.Fatalf("got %v, want %q", err, cause)
 	}
-	s.apply(t, good)
+}
+
+func (s *simulation) testGoingBack(t *testing.T) {
+	// The manager asks again whenever the machine changes, so a single refusal might never be seen.
+	s.KeepFailing(drivertest.Ensure, driver.Refusef("no such network"))
+	defer s.KeepFailing(drivertest.Ensure, nil)
+	good := s.cluster(t)
+	for _, edit := range []string{"workers.0.count=4", "workers.0.machine.cpus=6"} {
+		s.failToApply(t, s.edited(t, edit), "no such network")
+		s.apply(t, good)
+	}
+}
+
+// A rollout's failed machine is one more than the count, and yet no scale-down removes it.
+func (s *simulation) testFailedRollout(t *testing.T) {
+	larger := s.edited(t, "workers.0.machine.cpus=8")
+	s.SetFirstBoot(driver.Boot{State: driver.BootFailed, Message: "the disk is full"})
+	s.failToApply(t, larger, "the disk is full")
+	failed := s.inventory(t).InPhase(inventory.Failed).Names()
+	must.Match(t, "the number of failed machines", len(failed), 1)
+
+	s.SetFirstBoot(driver.Boot{State: driver.BootSucceeded})
+	s.apply(t, larger)
+	s.awaitReady(t, failed...)
 }
 
 func (s *simulation) testRenewal(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"slipway.dev/slipway/api/v1alpha1"
@@ -29,6 +30,8 @@ func (v verdict) ok() bool { return v.waiting == "" && v.failed == "" }
 func (s *scope) assess(group render.Group) verdict {
 	machines := s.machines.InGroup(group.Name)
 	v := verdict{counts: v1alpha1.MachineCounts{Desired: s.desiredCount(group.Name), Current: int32(len(machines))}}
+	// Which workers stay is not known until a scale-down has picked. A control plane's may be blocked by its failed machine.
+	shrinking := group.Name != v1alpha1.ControlPlaneGroup && machines.Exceed(group.Template.Name, v.counts.Desired)
 	var sick, unsynced string
 	for _, machine := range machines {
 		upToDate := machine.Template == group.Template.Name
@@ -36,7 +39,7 @@ func (s *scope) assess(group render.Group) verdict {
 			v.counts.UpToDate++
 		}
 		// A failed machine of an earlier template is on its way out.
-		if machine.Phase == inventory.Failed && (upToDate || s.isStep(machine)) && s.isFresh(machine) {
+		if machine.Phase == inventory.Failed && (upToDate || s.isStep(machine)) && s.isFresh(machine) && !shrinking {
 			v.failed = cmp.Or(v.failed, machine.Name+" failed: "+machine.Message)
 		}
 		if problem := s.notServing(machine); problem != "" {
@@ -71,6 +74,24 @@ func (s *scope) brake(group string) string {
 		}
 	}
 	return ""
+}
+
+// mayMakeOutdated reports whether Cluster API may yet make one of a group's machines from another template.
+// The machines do not show it: between one that went and its replacement, they are all as specified.
+func (s *scope) mayMakeOutdated(workers render.Workers) bool {
+	isOther := func(template clusterv1.MachineTemplateSpec) bool {
+		return template.Spec.InfrastructureRef.Name != workers.Template.Name
+	}
+	live := s.deployments[workers.Name]
+	return live == nil || isOther(live.Spec.Template) || slices.ContainsFunc(s.machineSets, func(set clusterv1.MachineSet) bool {
+		return set.Labels[clusterv1.MachineDeploymentNameLabel] == live.Name && isOther(set.Spec.Template) && !isRetired(set)
+	})
+}
+
+// isRetired reports whether a MachineSet's own controller has seen that it is to have no machines, and found none.
+func isRetired(set clusterv1.MachineSet) bool {
+	return set.DeletionTimestamp != nil ||
+		ptr.Deref(set.Spec.Replicas, 0) == 0 && set.Status.ObservedGeneration >= set.Generation && ptr.Deref(set.Status.Replicas, 0) == 0
 }
 
 func (s *scope) isStep(machine inventory.Machine) bool {

@@ -150,7 +150,7 @@ func (s *scope) assessWorkers() (verdict, []v1alpha1.WorkerGroupStatus) {
 	var groups []v1alpha1.WorkerGroupStatus
 	for _, workers := range s.target.Workers {
 		v := s.assess(workers.Group)
-		if live := s.deployments[workers.Name]; v.ok() && (live == nil || live.Spec.Template.Spec.InfrastructureRef.Name != workers.Template.Name) {
+		if v.ok() && s.mayMakeOutdated(workers) {
 			v.waiting = "updating the group " + workers.Name
 		}
 		all = firstOf(all, v)

@@ -27,6 +27,19 @@ func TestStatus(t *testing.T) {
 			s.healthChecks = append(s.healthChecks, check)
 		}
 	}
+	// earlierSet adds an emptied MachineSet of the group web, from another template.
+	earlierSet := func(change func(*clusterv1.MachineSet)) func(*scope) {
+		return func(s *scope) {
+			set := clusterv1.MachineSet{}
+			set.Generation, set.Status.ObservedGeneration = 2, 2
+			set.Labels = map[string]string{clusterv1.MachineDeploymentNameLabel: s.deployments["web"].Name}
+			set.Spec.Template.Spec.InfrastructureRef.Name = "earlier"
+			change(&set)
+			current := set.DeepCopy()
+			current.Spec.Template, current.Spec.Replicas = s.deployments["web"].Spec.Template, new(int32(2))
+			s.machineSets = []clusterv1.MachineSet{set, *current}
+		}
+	}
 	for _, test := range []struct {
 		name, edit string
 		state      func(*scope)
@@ -43,6 +56,12 @@ func TestStatus(t *testing.T) {
 		{"a removed group", "workers.0={name: gpu, count: 0}", func(s *scope) {
 			s.target.Workers, s.deployments["gpu"] = s.target.Workers[:1], s.target.Workers[0].Deployment
 		}, "Updating: removing the group web: web-0"},
+		{"an earlier template is done with", "", earlierSet(func(*clusterv1.MachineSet) {}), "Ready: ."},
+		{"it still wants a machine", "", earlierSet(func(set *clusterv1.MachineSet) { set.Spec.Replicas = new(int32(1)) }), "Degraded: updating the group web."},
+		{"it has not seen that it wants none", "", earlierSet(func(set *clusterv1.MachineSet) { set.Generation++ }), "Degraded: updating the group web."},
+		{"it has just made one", "", earlierSet(func(set *clusterv1.MachineSet) { set.Status.Replicas = new(int32(1)) }), "Degraded: updating the group web."},
+		{"it is being deleted", "", earlierSet(func(set *clusterv1.MachineSet) { set.Generation, set.DeletionTimestamp = 3, new(metav1.Now()) }), "Ready: ."},
+		{"it is another group's", "", earlierSet(func(set *clusterv1.MachineSet) { set.Generation, set.Labels = 3, nil }), "Ready: ."},
 		{"a held group", "workers.0.machine.cpus=4", func(s *scope) { s.held["web"] = "held" }, "Updating: held."},
 		{"a change ends with a healthy etcd", "workers.0.rollout.maxSurge=2", (*scope).sickenEtcd, "Updating: EtcdClusterHealthy: NOSPACE."},
 		{"the first creation", "", func(s *scope) { s.cluster.Status.ReadyGeneration, s.nodes = 0, nil }, "Creating: waiting for the cluster's API"},
@@ -54,6 +73,20 @@ func TestStatus(t *testing.T) {
 		{"the brake, with nothing to heal", "", braked(false), "Degraded: web-0 is NotReady: PLEG is down."},
 		{"a failed machine", "", func(s *scope) { s.setPhase("web-1", inventory.Failed) }, "Failed: web-1 failed"},
 		{"a failed machine of an earlier spec", "workers.0.machine.cpus=4", func(s *scope) { s.setPhase("web-1", inventory.Failed) }, "Updating: web-1 is Failed"},
+		{"a failed machine that a scale-down may remove", "workers.0.count=1", func(s *scope) { s.setPhase("web-1", inventory.Failed) }, "Updating: web-1 is Failed"},
+		{"the scale-down has picked another", "workers.0.count=1", func(s *scope) {
+			s.setPhase("web-0", inventory.Deleting)
+			s.setPhase("web-1", inventory.Failed)
+		}, "Failed: web-1 failed"},
+		{"a rollout's extra machine has failed", "", func(s *scope) {
+			s.machines = append(s.machines, inventory.Machine{Name: "web-2", Group: "web", Template: "old", Phase: inventory.Ready})
+			s.setPhase("web-1", inventory.Failed)
+		}, "Failed: web-1 failed"},
+		{"a failed control plane that is one too many", "", func(s *scope) {
+			extra := *s.machine("control-plane-0")
+			extra.Name, extra.Phase = "control-plane-1", inventory.Failed
+			s.machines = append(s.machines, extra)
+		}, "Failed: control-plane-1 failed"},
 		{"a failure on the way to a version", `kubernetesVersion="1.34"`, func(s *scope) {
 			s.setPhase("control-plane-0", inventory.Failed)
 			s.machine("control-plane-0").Template = s.step.Template.Name

@@ -22,6 +22,7 @@ type Fake struct {
 	machines    map[machineKey]*fakeMachine
 	networks    map[driver.Owner]*fakeNetwork
 	failures    map[Method][]error
+	lasting     map[Method]error
 	calls       map[Method]int
 	firstBoot   driver.Boot
 	lastAddress netip.Addr
@@ -59,6 +60,7 @@ func NewFake() *Fake {
 		machines:    map[machineKey]*fakeMachine{},
 		networks:    map[driver.Owner]*fakeNetwork{},
 		failures:    map[Method][]error{},
+		lasting:     map[Method]error{},
 		calls:       map[Method]int{},
 		firstBoot:   driver.Boot{State: driver.BootSucceeded},
 		lastAddress: netip.MustParseAddr("127.1.0.1"), // Loopback, so that whatever dials one stays on this computer.

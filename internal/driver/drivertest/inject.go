@@ -28,10 +28,17 @@ func (f *Fake) FailNext(method Method, errs ...error) {
 	f.failures[method] = append(f.failures[method], errs...)
 }
 
+// KeepFailing makes a method return err once FailNext's errors are used up, until it is given nil.
+func (f *Fake) KeepFailing(method Method, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lasting[method] = err
+}
+
 func (f *Fake) nextFailure(method Method) error {
 	queue := f.failures[method]
 	if len(queue) == 0 {
-		return nil
+		return f.lasting[method]
 	}
 	f.failures[method] = queue[1:]
 	return queue[0]
