@@ -80,27 +80,21 @@ func (p *Plane) start(prog program) error {
 	return nil
 }
 
-func lastLines(path string, n int) string {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "(it is empty)"
-	}
-	lines := strings.Split(strings.TrimSpace(string(data[max(0, len(data)-16<<10):])), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
-}
-
 // lastWords returns what says why a program ended. Its log's first bytes, as many as earlier, are of other runs.
 // A panic gives its cause first, and a long stack after that.
 func lastWords(path string, earlier int64) string {
 	const n = 15
-	data, _ := os.ReadFile(path) // lastLines says if there is none.
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "(it is empty)"
+	}
 	if earlier > int64(len(data)) {
 		earlier = 0 // It has been rotated.
 	}
-	_, trace, panicked := strings.Cut("\n"+string(data[earlier:]), "\npanic: ")
-	if !panicked {
-		return lastLines(path, n)
+	if _, trace, panicked := strings.Cut("\n"+string(data[earlier:]), "\npanic: "); panicked {
+		lines := strings.Split(strings.TrimSpace("panic: "+trace), "\n")
+		return strings.Join(lines[:min(len(lines), n)], "\n")
 	}
-	lines := strings.Split(strings.TrimSpace("panic: "+trace), "\n")
-	return strings.Join(lines[:min(len(lines), n)], "\n")
+	lines := strings.Split(strings.TrimSpace(string(data[max(0, len(data)-16<<10):])), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

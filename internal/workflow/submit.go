@@ -211,8 +211,9 @@ func toRetry(cluster *v1alpha1.Cluster, all, failed inventory.Machines, surplus 
 		return failed // Nothing rolls out a spec that does not render, and the manager says why.
 	}
 	isSurplus := func(m inventory.Machine) bool { return slices.Contains(surplus, m.Name) }
+	failedNames := failed.Names()
 	// Those that are deleted here count towards a scale-down, which may then have no more to do.
-	others := all.Where(func(m inventory.Machine) bool { return isSurplus(m) || !slices.Contains(failed.Names(), m.Name) })
+	others := all.Where(func(m inventory.Machine) bool { return isSurplus(m) || !slices.Contains(failedNames, m.Name) })
 	return failed.Where(func(m inventory.Machine) bool {
 		if !m.IsWorker() {
 			return true
