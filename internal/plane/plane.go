@@ -14,10 +14,6 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -68,21 +64,15 @@ type Plane struct {
 	died  context.CancelCauseFunc
 }
 
-var errServed = errors.New("the plane is served")
-
 // Open starts the plane's API, without a manager. If `slipway serve` has the
 // plane, Open joins it; if another command has, Open waits.
 func Open(ctx context.Context, options Options) (*Plane, error) {
 	p := &Plane{options: options}
 	p.alive, p.died = context.WithCancelCause(context.Background())
 
-	sign := servedFile
-	if options.JoinAny {
-		sign = kubeconfigFile
-	}
 	var err error
-	p.lock, err = lock(ctx, options, func() bool { _, err := os.Stat(p.path(sign)); return err == nil && !options.Alone })
-	if errors.Is(err, errServed) {
+	p.lock, err = lock(ctx, options, p.joinCheck(ctx, joinPatience))
+	if errors.Is(err, errJoinable) {
 		p.hasManager = true
 		return p, p.join()
 	}
@@ -111,13 +101,14 @@ func InCluster(config *rest.Config) (*Plane, error) {
 
 // Exclude waits until nothing runs the plane, and keeps it so until the lock is released.
 func Exclude(ctx context.Context, options Options) (*filelock.Lock, error) {
-	return lock(ctx, options, func() bool { return false })
+	return lock(ctx, options, func(string) error { return nil })
 }
 
-func lock(ctx context.Context, options Options, served func() bool) (*filelock.Lock, error) {
+// lock waits for the plane's lock, until check returns an error about its holder.
+func lock(ctx context.Context, options Options, check func(holder string) error) (*filelock.Lock, error) {
 	return filelock.Acquire(ctx, options.Folder.PlaneLockPath(), options.Purpose, func(held *filelock.HeldError) error {
-		if served() {
-			return errServed
+		if err := check(held.Holder); err != nil {
+			return err
 		}
 		if options.Waiting != nil {
 			options.Waiting(held.Holder)
@@ -160,20 +151,6 @@ func restConfig(kubeconfig string) (*rest.Config, error) {
 	config.QPS = -1
 	config.WarningHandler = rest.NoWarnings{}
 	return config, nil
-}
-
-// join connects to a plane that another process serves, which dies when that one's API server stops listening.
-func (p *Plane) join() error {
-	if err := p.connect(); err != nil {
-		return err
-	}
-	go wait.UntilWithContext(p.alive, func(ctx context.Context) {
-		err := p.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceDefault}, &corev1.Namespace{})
-		if utilnet.IsConnectionRefused(err) {
-			p.died(errors.New("the management plane has stopped with the command that ran it; run this one again"))
-		}
-	}, time.Second)
-	return nil
 }
 
 // HasManager reports whether anything acts on what is written to the plane.
