@@ -15,7 +15,7 @@ demo: deps build ## Create the cluster "demo": one control plane and two workers
 
 test: test-deps ## Run the tests, with one real end-to-end test for each feature. Needs root.
 	$(GO_TEST) -timeout $(TIMEOUT) -run '^$$' ./test/e2e # This builds all that the tests need.
-	$(MAKE) --no-print-directory --keep-going --jobs 2 test-packages test-local test-vms test-others test-virtual
+	$(MAKE) --no-print-directory --keep-going --jobs 2 test-packages test-local test-vms test-virtual test-others
 
 # How the names of each job's end-to-end tests begin. test-others takes the rest.
 LOCAL_TESTS := Local
