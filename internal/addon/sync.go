@@ -168,7 +168,7 @@ func apply(ctx context.Context, c client.Client, addon string, object *unstructu
 		return permanentError{errors.New("metadata.annotations must be a map")}
 	}
 	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
-		return err
+		return unlessTooEarly(ctx, c, err)
 	}
 	if object.GetDeletionTimestamp() != nil {
 		return errors.New("waiting for an earlier object of this name to be deleted")

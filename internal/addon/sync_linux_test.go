@@ -2,6 +2,7 @@ package addon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -141,6 +143,25 @@ func TestSync(t *testing.T) {
 		must.Succeed(t, sync(good))
 		wantValue(t, "kept", "good")
 		wantValue(t, "theirs", "x")
+	})
+
+	t.Run("a Service waits for the server's range, and is refused outside it", func(t *testing.T) {
+		at := func(address string) Set {
+			return setOf(t, "app", "{apiVersion: v1, kind: Service, metadata: {name: fixed}, spec: {ports: [{port: 1}], clusterIP: "+address+"}}")
+		}
+		wantError(t, sync(at("10.200.0.1")), true, "does not match the current range")
+
+		// Without its ServiceCIDR the server is as at its start. It makes that again within ten seconds.
+		var early error
+		testkit.Eventually(t, time.Minute, func() error {
+			must.Succeed(t, errors.Join(sync(), c.DeleteAllOf(ctx, &networkingv1.ServiceCIDR{})))
+			if early = sync(at("10.96.0.77")); early == nil {
+				return errors.New("the server still has its range")
+			}
+			return nil
+		})
+		wantError(t, early, false, "Service fixed: waiting for the API server to learn the range")
+		testkit.Eventually(t, time.Minute, func() error { return sync(at("10.96.0.77")) })
 	})
 
 	t.Run("errors quote no secret", func(t *testing.T) {
